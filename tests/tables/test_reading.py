@@ -57,6 +57,16 @@ def workbook(**sheets):
         (HEADER + BODY + "Total sales,1203.75,,\nAverage,300.9,4.5,\n", [(6, "Totals"), (7, "Totals")]),
         ("From,CRM,by,me\n\n" + HEADER + BODY, [(1, "Above the header"), (2, "Empty")]),
         (HEADER + BODY + ",1203.75,18,\n", [(6, "Totals")]),
+        (
+            HEADER
+            + BODY.replace("009", "North Total,-0.75,7,\n009")
+            + "South Total,1204.5,11,\nGrand Total,1203.75,18,\n",
+            [(4, "A subtotal"), (7, "A subtotal"), (8, "A subtotal")],
+        ),
+        (
+            HEADER + BODY.replace("009", ",,3.5,Average\n\n009") + ",,5.5,Average\n",
+            [(4, "A subtotal"), (5, "Empty"), (8, "A subtotal")],
+        ),
         (HEADER + BODY + "\nSource: CRM,,,\n", [(6, "Empty"), (7, "A note below the table")]),
         (HEADER + BODY + "(4 rows)\n", [(6, "A note below the table")]),
         (HEADER + BODY + ",,,\n , ,,\n", [(6, "Empty, to row 7")]),
@@ -78,6 +88,11 @@ def test_layouts_read_as_the_clean_file(text, aside):
 )
 def test_odd_data_rows_stay(row):
     assert len(read(HEADER + BODY + row).frame) == len(read(HEADER + row + BODY).frame) == 5
+
+
+def test_rows_that_are_only_named_like_subtotals_stay():
+    rows = ["Tea,4", "Soap,2", "Total Care,7", "Tea,1", "Soap,5", "Total Care,3", "Tea,3", "Total Care,3"]
+    assert len(read("\n".join(["product,sold", *rows])).frame) == len(rows)
 
 
 def test_one_stray_word_is_not_a_row_of_units():

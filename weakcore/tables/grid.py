@@ -1,11 +1,17 @@
 """A file's cells as text, before anything is known about its header."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
 from weakcore.tables.options import ReadOptions
+from weakcore.tables.text import BLANKS
+
+VALUE = re.compile(r"[-+−($€£¥ ]*[.,]?\d[\d\s.,:'/T-]*([eE][-+]?\d+)?[ )%$€£Z]*")
+"""A cell that looks like a number or a date."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,27 @@ class Grid:
         """A few rows, trimmed."""
         columns = [column.to_pylist() for column in self.cells[start:stop].columns]
         return [[(cell or "").strip() for cell in row] for row in zip(*columns, strict=True)]
+
+    def read(self, positions: np.ndarray) -> dict[int, list[str]]:
+        """A few rows, by position."""
+        return {first + i: row for first, n in runs(positions) for i, row in enumerate(self.rows(first, first + n))}
+
+    def most_rows(self, most: int) -> int:
+        """How many rows to look at closely: fewer in a very wide table."""
+        return int(np.clip(most * 500 // self.cells.num_columns, most // 5, most))
+
+
+def runs(positions: np.ndarray) -> list[tuple[int, int]]:
+    """The first position and the length of each unbroken run."""
+    starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1)
+    return list(zip(positions[starts].tolist(), np.diff(starts, append=len(positions)).tolist(), strict=True))
+
+
+def value_columns(rows: list[list[str]]) -> list[int]:
+    """The columns that hold numbers or dates in the later of these rows."""
+    later = rows[len(rows) // 2 :][:8]
+    columns = ([cell for cell in column if cell.lower() not in BLANKS] for column in zip(*later, strict=True))
+    return [i for i, cells in enumerate(columns) if sum(bool(VALUE.fullmatch(c)) for c in cells) > len(cells) / 2]
 
 
 def text_schema(width: int) -> pa.Schema:

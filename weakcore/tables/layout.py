@@ -9,24 +9,18 @@ import pyarrow.compute as pc
 
 from weakcore.errors import InputError
 from weakcore.tables.delimited import ragged_error
-from weakcore.tables.grid import Grid
+from weakcore.tables.grid import VALUE, Grid, runs, value_columns
 from weakcore.tables.numbers import parse_numbers
 from weakcore.tables.options import Ambiguous
 from weakcore.tables.table import SetAside
 from weakcore.tables.text import BLANKS, trim
+from weakcore.tables.totals import find_totals
 
 _HEAD_ROWS = 60
-_FOOT_ROWS = 12
 _MOST_GAPS = 50
-_VALUE = re.compile(r"[-+−($€£¥ ]*[.,]?\d[\d\s.,:'/T-]*([eE][-+]?\d+)?[ )%$€£Z]*")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(in )?([%‰$€£¥#°]\w?|[kmcµμn]?(g|m|l|s|w|wh|v|a|hz|pa|b)[23²³]?|eur|usd|gbp|jpy|min|h|pcs"
     r"|(unit|count|year|month|day|hour|minute|second)s?)(/\w+)?",
-    re.IGNORECASE,
-)
-_TOTAL = re.compile(
-    r"((grand |sub)?totals?( general| général)?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?|average|mean|[合総]計)"
-    r"\b( ?\(.*\))? ?:?",
     re.IGNORECASE,
 )
 
@@ -48,7 +42,7 @@ def find_layout(grid: Grid) -> Layout:
     filled = np.delete(np.arange(len(grid.cells)), empty)
     if not len(filled):
         raise InputError("The file is empty. Export it again.")
-    head = _read(grid, filled[: _most_rows(grid, _HEAD_ROWS)])
+    head = grid.read(filled[: grid.most_rows(_HEAD_ROWS)])
     header = _find_header(head) if grid.options.header_row is None else grid.options.header_row - 1
     if header >= 0 and header not in filled:
         raise InputError(f"Row {header + 1:,} is empty, so it cannot be the header. Correct --header-row.")
@@ -56,13 +50,13 @@ def find_layout(grid: Grid) -> Layout:
     rows = filled[filled > header]
     names = [f"column {i + 1}" for i in range(grid.cells.num_columns)]
     if header >= 0:
-        body = [row for at, row in head.items() if at > header] or list(_read(grid, rows[:_HEAD_ROWS]).values())
+        body = [row for at, row in head.items() if at > header] or list(grid.read(rows[:_HEAD_ROWS]).values())
         names = _names(grid, header, body)
-        if any(not _VALUE.fullmatch(name) for name in names if name) and len(names) > 1:
+        if any(not VALUE.fullmatch(name) for name in names if name) and len(names) > 1:
             reasons |= dict.fromkeys(_rows_like(grid, names, header + 1).tolist(), "The header again")
         if len(body) > 2 and _is_units(body):
             reasons[int(rows[0])] = "Units"
-    reasons |= _find_foot(grid, rows[~np.isin(rows, list(reasons))])
+    reasons |= find_totals(grid, rows[~np.isin(rows, list(reasons))])
     for at, row in grid.ragged.items():
         if at > header and at not in reasons and "".join(row).strip():
             if len(row) == 1 and row[0].startswith("# "):
@@ -70,22 +64,6 @@ def find_layout(grid: Grid) -> Layout:
             elif (len(row) < len(names) and any(names[len(row) :])) or "".join(row[len(names) :]).strip():
                 raise ragged_error(at, row, len(names))
     return Layout(header + 1, names, rows[~np.isin(rows, list(reasons))], _report(grid, reasons, empty))
-
-
-def _most_rows(grid: Grid, most: int) -> int:
-    """How many rows to look at closely: fewer in a very wide table."""
-    return int(np.clip(most * 500 // grid.cells.num_columns, most // 5, most))
-
-
-def _read(grid: Grid, positions: np.ndarray) -> dict[int, list[str]]:
-    runs = _runs(positions)
-    return {first + i: row for first, count in runs for i, row in enumerate(grid.rows(first, first + count))}
-
-
-def _runs(positions: np.ndarray) -> list[tuple[int, int]]:
-    """The first position and the length of each unbroken run."""
-    starts = np.flatnonzero(np.diff(positions, prepend=-2) != 1)
-    return list(zip(positions[starts].tolist(), np.diff(starts, append=len(positions)).tolist(), strict=True))
 
 
 def _rows_like(grid: Grid, cells: list[str], start: int = 0) -> np.ndarray:
@@ -102,18 +80,11 @@ def _rows_like(grid: Grid, cells: list[str], start: int = 0) -> np.ndarray:
     return rows
 
 
-def _value_columns(rows: list[list[str]]) -> list[int]:
-    """The columns that hold numbers or dates in the later of these rows."""
-    later = rows[len(rows) // 2 :][:8]
-    columns = ([cell for cell in column if cell.lower() not in BLANKS] for column in zip(*later, strict=True))
-    return [i for i, cells in enumerate(columns) if sum(bool(_VALUE.fullmatch(c)) for c in cells) > len(cells) / 2]
-
-
 def _find_header(head: dict[int, list[str]]) -> int:
     """The first well-filled row, unless a row of names follows it before the data start."""
     rows = list(head.values())
     used = [i for i, column in enumerate(zip(*rows[len(rows) // 2 :], strict=True)) if any(column)]
-    values = _value_columns(rows) if len(rows) > 1 else []
+    values = value_columns(rows) if len(rows) > 1 else []
 
     def gaps(row: list[str]) -> int:
         blank = [i for i in used if not row[i]]
@@ -121,7 +92,7 @@ def _find_header(head: dict[int, list[str]]) -> int:
 
     def all_names(row: list[str]) -> bool:
         named = [row[i] for i in used if row[i]]
-        words = not any(_VALUE.fullmatch(row[i]) or (row[i] and row[i].lower() in BLANKS) for i in values)
+        words = not any(VALUE.fullmatch(row[i]) or (row[i] and row[i].lower() in BLANKS) for i in values)
         return not gaps(row) and words and len(set(named)) == len(named)
 
     positions = list(head)
@@ -135,10 +106,10 @@ def _find_header(head: dict[int, list[str]]) -> int:
             stands_out = values or positions[i] - positions[i - 1] > 1
             if all_names(rows[i]) and stands_out and not _is_units(rows[i:]):
                 return positions[i]
-            if not gaps(rows[i]) or (values and all(_VALUE.fullmatch(rows[i][j]) for j in values[:3])):
+            if not gaps(rows[i]) or (values and all(VALUE.fullmatch(rows[i][j]) for j in values[:3])):
                 break
     cells = [rows[first][i] for i in values if rows[first][i]]
-    if cells and all(map(_VALUE.fullmatch, cells)) and not _in_sequence(cells):
+    if cells and all(map(VALUE.fullmatch, cells)) and not _in_sequence(cells):
         number = positions[first] + 1
         question = f"Row {number} looks like data, not like column names. Is it the header, or is there none (0)?"
         raise Ambiguous(question, "header_row", (str(number), "0"))
@@ -166,12 +137,12 @@ def _names(grid: Grid, header: int, body: list[list[str]]) -> list[str]:
 
 def _is_units(rows: list[list[str]]) -> bool:
     """Whether the first row has units above the numbers of the others, and little else."""
-    row, values = rows[0], set(_value_columns(rows[1:]))
+    row, values = rows[0], set(value_columns(rows[1:]))
     words = {i: cell for i, cell in enumerate(row) if cell.lower() not in BLANKS}
     above = [cell for i, cell in words.items() if i in values]
     if not words:  # Dashes for "no unit", above the numbers only.
         return len(values) < len(row) and all(cell == "-" and i in values for i, cell in enumerate(row) if cell)
-    if not above or any(map(_VALUE.fullmatch, above)):
+    if not above or any(map(VALUE.fullmatch, above)):
         return False
     known = sum(bool(_UNIT.fullmatch(cell)) for cell in above) >= len(above) / 2
     others_blank = len(words) == len(above) and len(values) < len(row)
@@ -179,57 +150,11 @@ def _is_units(rows: list[list[str]]) -> bool:
     return bracketed or known + others_blank + (len(set(above)) > 1 or (known and len(above) > 1)) >= 2
 
 
-def _find_foot(grid: Grid, rows: np.ndarray) -> dict[int, str]:
-    """Totals and notes below the data."""
-    foot = _read(grid, rows[-_most_rows(grid, _FOOT_ROWS) :])
-    body = list(_read(grid, rows[: min(_most_rows(grid, _FOOT_ROWS), max(1, len(rows) - 1))]).values())
-    always = [i for i, column in enumerate(zip(*body, strict=True)) if all(column)]
-    reasons: dict[int, str] = {}
-    notes: dict[int, str] = {}
-    for back, (at, row) in enumerate(reversed(foot.items()), start=1):
-        if back >= len(rows) or len(row) == 1:
-            break
-        filled = [i for i, cell in enumerate(row) if cell]
-        words = [i for i in filled if not _VALUE.fullmatch(row[i])]
-        label = _TOTAL.match(row[words[0]]) if len(words) == 1 else None
-        labelled = label is not None and label[0] == row[words[0]]
-        lacking = any(not row[i] for i in always)
-        if (labelled and (lacking or words[0] in _value_columns(body))) or (
-            (label or (lacking and not words)) and _adds_up(grid, rows[:-back], row, 1 if label else 2)
-        ):
-            reasons |= notes | {at: "Totals"}
-        elif labelled:
-            notes[at] = "Totals"  # Such as an average: it goes only with a proven total above it.
-        elif len(filled) == 1 and (lacking or at in grid.ragged):
-            notes[at] = "A note below the table"
-            apart = at - rows[-back - 1] > 1 and words and len(always) > 2
-            if apart or (words and len(grid.ragged.get(at, ())) == 1 and re.search(r"[\s`]", row[0])):
-                reasons |= notes
-        else:
-            break
-    return reasons
-
-
-def _adds_up(grid: Grid, rows: np.ndarray, row: list[str], needed: int) -> bool:
-    """Whether at least `needed` of the row's numbers are the sums of their columns."""
-    found = 0
-    for i in [i for i, cell in enumerate(row) if _VALUE.fullmatch(cell)][:6]:
-        text = trim(pa.chunked_array([*grid.cells[i].take(rows).chunks, pa.array([row[i]], pa.large_string())]))
-        readings = (parse_numbers(text, mark) for mark in ("point", "comma"))
-        found += any(
-            np.count_nonzero(parts := v[:-1][np.isfinite(v[:-1])]) > 2 and np.isclose(parts.sum(), v[-1], 1e-4, 0.005)
-            for v in readings
-        )
-        if found >= needed:
-            return True
-    return False
-
-
 def _report(grid: Grid, reasons: dict[int, str], empty: np.ndarray) -> tuple[SetAside, ...]:
-    rows = _read(grid, np.array(sorted(reasons), dtype=int)) | grid.ragged
+    rows = grid.read(np.array(sorted(reasons), dtype=int)) | grid.ragged
     aside = [SetAside(at + 1, reason, ", ".join(filter(None, rows[at]))[:200]) for at, reason in reasons.items()]
-    runs = _runs(empty)
-    aside += [SetAside(at + 1, f"Empty, to row {at + n:,}" if n > 1 else "Empty", "") for at, n in runs[:_MOST_GAPS]]
-    if rest := runs[_MOST_GAPS:]:
+    gaps = runs(empty)
+    aside += [SetAside(at + 1, f"Empty, to row {at + n:,}" if n > 1 else "Empty", "") for at, n in gaps[:_MOST_GAPS]]
+    if rest := gaps[_MOST_GAPS:]:
         aside.append(SetAside(rest[0][0] + 1, f"Empty, the first of another {sum(n for _, n in rest):,}", ""))
     return tuple(sorted(aside))
