@@ -94,7 +94,7 @@ class Project(Memory):
     def read(self, options: ReadOptions) -> Table:
         from weakcore.tables.reading import read_table
 
-        return read_table(self.source.read_bytes(), self.saved.name, options)
+        return read_table(self.source, self.saved.name, options)
 
     def forget(self) -> None:
         """Give back the memory of everything that can be read or computed again."""

@@ -32,7 +32,7 @@ _BLOCK = 16 * limits.MEGABYTE
 
 def read_delimited(data: bytes, options: ReadOptions) -> Grid:
     data, encoding = _to_utf8(data, options.encoding)
-    head = data[: limits.MEGABYTE].decode(errors="ignore")
+    head = data[: limits.MEGABYTE].decode("utf-8-sig", "ignore")  # Arrow skips a byte-order mark too
     separator = options.separator or _find_separator(head)
     mark = SEPARATORS.get(separator or "", _NO_SEPARATOR)
     rows = _head_rows(head, mark)
@@ -41,7 +41,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> Grid:
     width = _usual_width(rows)
     spaced = sum(line.count(mark) == line.count(f"{mark} ") > 0 for line in head.splitlines()[:_HEAD_ROWS])
     if f'{mark} "' in head or (spaced > len(rows) / 2 and f'{mark} "'.encode() in data):
-        data = _close_up_quotes(data, mark)
+        data = _close_up_quotes(data.removeprefix(codecs.BOM_UTF8), mark)
     if not data.endswith((b"\n", b"\r")):
         data += b"\n"
     lines = _count_lines(data, head)
@@ -73,7 +73,7 @@ def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             pa.LargeStringArray.from_buffers(1, whole, pa.py_buffer(data)).validate(full=True)
         else:
             data = data.decode(encoding).encode()
-        return data.removeprefix(codecs.BOM_UTF8), encoding
+        return data, encoding
     except (ValueError, LookupError):
         raise InputError(
             f"The file cannot be read as {encoding} text. Save it as UTF-8, or name its encoding with --encoding: "

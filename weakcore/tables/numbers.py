@@ -14,13 +14,15 @@ STRAY_SHARE = 0.05
 _PLAIN = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _GROUPED = r"[1-9]\d{0,2}(?:(?:[,' ]\d{3})+|(?:,\d\d)+,\d{3})(?:\.\d*)?"
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|\\|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr|Rs"
-_UNIT = r"[%‰°\p{Sc}\pL][\pL\p{Sc}/]{0,7}[23]?"
+_UNIT = r"[%‰°\p{Sc}\pL][\pL\p{Sc}/]*[23]?"
+_LONGEST_UNIT = 8  # Counted apart: in the pattern, it would take milliseconds to compile for every column.
 _DRESSED = (
     rf"^(?P<open>[-+(]?) ?(?P<before>{_CURRENCY})? ?(?P<sign>[-(]?)(?P<digits>{_GROUPED}|{_PLAIN})"
     rf"(?P<close>[-)]?) ?(?P<after>{_UNIT})?(?P<end>\)?)$"
 )
 _MAY_BE_GROUPED = r"^[-+]?(\d+|[1-9]\d{0,2}\.\d{3})$"
-_NUMBER_LIKE = re.compile(r"\D{0,5}\d[\d\s.,'’]*([eE][-+]?\d+)?\D{0,10}\d?|[-+]?(?i:inf(inity)?)")
+_DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
+_NUMBER_LIKE = re.compile(r"(?![a-z]{3})\D{0,5}\d[\d\s.,'’]*([eE][-+]?\d+)?\D{0,10}\d?|[-+]?(?i:inf(inity)?)")
 
 
 def cast_all(text: Text, kind: pa.DataType) -> np.ndarray | None:
@@ -74,7 +76,8 @@ def _undress(spellings: Text, codes: np.ndarray) -> np.ndarray:
     signs = pc.binary_join_element_wise(opening, sign, close, end, "")
     values[np.array(pc.is_in(signs, pa.array(["-", "()"])))] *= -1
     values[~np.array(pc.is_in(signs, pa.array(["", "+", "-", "()"])))] = np.nan
-    units, _ = distinct(drop_blanks(pc.binary_join_element_wise(before, after, "")))
+    values[wordy := np.array(pc.utf8_length(pc.utf8_rtrim(after, "23"))) > _LONGEST_UNIT] = np.nan
+    units, _ = distinct(drop_blanks(pc.if_else(wordy, None, pc.binary_join_element_wise(before, after, ""))))
     if units.max() > 0:
         usual = np.bincount(units[codes] + 1)[1:].argmax()
         values[(units >= 0) & (units != usual)] = np.nan
@@ -116,6 +119,8 @@ def plain_readings(text: Text) -> dict[str, np.ndarray] | None:
         zeros = pc.sum(pc.starts_with(text, "0")).as_py() == np.count_nonzero(values == 0)
         if zeros and max(np.nanmax(values), -float(np.nanmin(values))) < 2**53:
             return {"": values}
+    if any(map(_DECIMAL_COMMA.fullmatch, head)):
+        return None if (values := cast_all(_to_points(text), pa.float64())) is None else {"comma": values}
     if (values := cast_all(text, pa.float64())) is None:
         return None
     if any("." in cell and not re.match(_MAY_BE_GROUPED, cell) for cell in head):

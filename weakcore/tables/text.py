@@ -28,7 +28,8 @@ _WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
 
 def trim(text: Text) -> Text:
     """Drop stray spaces, and make empty cells null."""
-    text = pc.utf8_trim(text, _PADDING)
+    trimmed = pc.utf8_trim(text, _PADDING)
+    text = text if trimmed.equals(text) else trimmed  # so that the typed and the written column share their memory
     return _without(text, pc.equal(pc.binary_length(text), 0))
 
 
