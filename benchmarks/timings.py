@@ -2,13 +2,14 @@
 
     python -m benchmarks.timings [--only SHAPE ...] [--presets PRESET ...] [--training-only]
 
-Each shape runs in a process of its own, so that its peak memory is its own. `benchmarks.browser` times the app.
+Each shape runs in a process of its own. A step's memory is the most that this process held during it, table included,
+as Linux counts it. `benchmarks.browser` times the app.
 """
 
 from __future__ import annotations
 
 import argparse
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,8 @@ from weakcore.labels import KINDS
 from weakcore.runs.archive import dumps, loads
 from weakcore.runs.growth import growth
 from weakcore.runs.marking import feature_frame, read_labels
-from weakcore.runs.projection import project_rows
+from weakcore.runs.projection import RowMap
+from weakcore.runs.run import Run
 from weakcore.runs.scoring import score_table
 from weakcore.runs.spec import Spec
 from weakcore.runs.sweeps import dials, sweep
@@ -65,46 +67,79 @@ def write(shape: str, path: Path) -> None:
     make_table(method, min(rows, TEST_ROWS) + 1, seed=7, **options)[0].to_parquet(path.with_suffix(".parquet"))
 
 
-def measure(path: Path, presets: list[str], extras: bool) -> dict[str, Any]:
-    found: dict[str, Any] = {"MB": path.stat().st_size / 1e6}
+class Meter:
+    """The seconds and the peak GB of named steps."""
 
-    def timed(name: str, work: Callable[..., Any], *args: Any) -> Any:
-        start = time.perf_counter()
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+        self.peak: dict[str, float] = {}
+
+    def __call__(self, name: str, work: Callable[..., Any], *args: Any) -> Any:
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        self.began = time.perf_counter()
         result = work(*args)
-        found[name] = time.perf_counter() - start
+        self.seconds[name] = time.perf_counter() - self.began
+        self.peak[name] = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 2**20
         return result
 
-    def first_point(event: object) -> None:
+    def first_point(self, event: object) -> None:
         if isinstance(event, Point):
-            found.setdefault("first point", time.perf_counter() - began)
+            self.seconds.setdefault("first point", time.perf_counter() - self.began)
 
-    spec, table = (
-        msgspec.json.decode(path.with_suffix(".json").read_bytes(), type=Spec),
-        timed("read", read_table, path),
-    )
-    timed("mark", read_labels, table, spec)
-    began = time.perf_counter()
-    run = timed(presets[0], train, table, structs.replace(spec, settings=Settings(preset=presets[0])), first_point)
-    timed("verdict", run.verdict)
-    found["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+def true_score(run: Run, path: Path) -> float:
+    """The headline score on the unseen rows."""
     test = Table.from_frame(pd.read_parquet(path.with_suffix(".parquet")))
-    truth, probability = run.kind.read_truth(test, spec, run.model.classes), run.model.probability(test.frame)
-    scores = true_scores(
-        run.kind(truth.values), truth.values, np.ones(len(probability), bool), probability, run.model.threshold
-    )
-    found["score"] = scores[run.kind.headline]
-    for preset in presets[1:]:
-        timed(preset, train, table, structs.replace(spec, settings=Settings(preset=preset)))
-    if extras:
-        timed("read_csv", pd.read_csv, path)
-        timed("projection", project_rows, feature_frame(table, spec))
+    truth, probability = run.kind.read_truth(test, run.spec, run.model.classes), run.model.probability(test.frame)
+    known = np.ones(len(probability), bool)
+    return true_scores(run.kind(truth.values), truth.values, known, probability, run.model.threshold)[run.kind.headline]
+
+
+def command(*words: object) -> None:
+    subprocess.run([sys.executable, "-m", "weakcore", *map(str, words)], capture_output=True, check=True)
+
+
+def measure(path: Path, presets: list[str], extras: bool) -> dict[str, dict[str, float]]:
+    """Everything after training is timed on the first preset's run."""
+    timed, scores = Meter(), {}
+    spec = msgspec.json.decode(path.with_suffix(".json").read_bytes(), type=Spec)
+    table = timed("read", read_table, path)
+    timed("mark", read_labels, table, spec)
+    for preset in presets:
+        run = timed(preset, train, table, structs.replace(spec, settings=Settings(preset=preset)), timed.first_point)
+        scores[preset] = true_score(run, path)
+        if not extras or preset != presets[0]:
+            continue
+        timed("verdict", run.verdict)
+        timed("projection", lambda: RowMap(feature_frame(table, spec)).everywhere.result())
         timed("load", loads, timed("save", dumps, run))
         timed("export", export_csv, table, timed("score all", score_table, run, table))
         timed("report", report_html, run)
         for setting in list(dials(run))[:1]:
             timed("sweep", sweep, run, table, setting, Follower())
         timed("learning curves", growth, run, table, Follower())
-    return found
+    if extras:
+        marks = ["--method", spec.method, "--label", "label", "--truth", "truth", *["--bag", "bag"] * bool(spec.bag)]
+        timed("quick command", command, "train", path, *marks, "--preset", "quick")
+        del timed.peak["quick command"]
+    return {"Seconds": timed.seconds, "Peak GB": timed.peak, "Headline score on unseen rows": scores}
+
+
+def read_twice(reader: Callable[[Path], Any], path: Path) -> list[float]:
+    timed = Meter()
+    for name in ("first", "again"):
+        timed(name, reader, path)
+    return list(timed.seconds.values())
+
+
+def race_reading() -> None:
+    """Each reader gets a new process five times, in turns."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "table.csv")).write_bytes(frame_to_csv(make_table("pu", 485_000)[0]))
+        runs = [[alone(read_twice, reader, path) for reader in (read_table, pd.read_csv)] for _ in range(5)]
+        for when, (ours, bare) in zip(("first", "again"), np.median(runs, axis=0).T, strict=True):
+            size = path.stat().st_size / 1e6
+            print(f"Reading {size:.0f} MB, {when}: {ours:.2f} s, {ours / bare:.2f} times pandas.read_csv")
 
 
 def alone(work: Callable[..., Any], *args: Any) -> Any:
@@ -114,21 +149,22 @@ def alone(work: Callable[..., Any], *args: Any) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument(
-        "--only", nargs="+", choices=SHAPES, default=list(SHAPES), metavar="SHAPE", help=" ".join(SHAPES)
-    )
+    parser.add_argument("--only", nargs="*", choices=SHAPES, default=SHAPES, metavar="SHAPE", help=" ".join(SHAPES))
     parser.add_argument("--presets", nargs="+", choices=PRESETS, default=list(PRESETS))
-    parser.add_argument("--training-only", action="store_true", help="skip projection, files, report and sweeps")
+    parser.add_argument("--training-only", action="store_true", help="time only reading, marking and training")
     args, results = parser.parse_args(), {}
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "weakcore", "--help"], capture_output=True, check=True)
-    print(f"weakcore --help: {time.perf_counter() - start:.2f} s")
+    if not args.training_only:
+        (timed := Meter())("help", command, "--help")
+        print(f"weakcore --help: {timed.seconds['help']:.2f} s")
+        race_reading()
     for shape in args.only:
         with tempfile.TemporaryDirectory() as folder:
             alone(write, shape, path := Path(folder, "table.csv"))
             results[shape] = alone(measure, path, args.presets, not args.training_only)
-        print(shape, {name: round(value, 3) for name, value in results[shape].items()}, file=sys.stderr)
-    print(pd.DataFrame(results).T.round(2).to_string(na_rep=""))
+        print(f"{shape}: done", file=sys.stderr)
+    for title, rows in pd.DataFrame(results).iterrows():
+        table = pd.DataFrame(rows.tolist(), rows.index)
+        print(f"\n{title}\n{table.to_string(na_rep='', float_format='%.3f')}")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ with left:
     with first if what_if else second:
         hint = "Rows of one group, such as one customer, are never split between training and scoring."
         kinds.pick_id("group", "Groups of related rows (optional)", hint)
-    if spec.bag is None and (repeated := state.repeated_id(spec)) and spec.group in (None, repeated):
+    if (repeated := state.repeated_id(spec)) and spec.group in (None, repeated):
         st.caption(
             f":material/group: '{plain(repeated)}' looks like an id that repeats, so rows are grouped by it. "
             "Otherwise the model could recognise them, and its scores would be far too kind."

@@ -3,7 +3,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "weakcore"
 ORDER = (
-    "errors settings events tables labels learners assessment model training estimators runs charts teaching "
+    "errors settings events parallel tables labels learners assessment model training estimators runs charts teaching "
     "commands launch cli"
 )
 

@@ -15,10 +15,8 @@ from weakcore.labels.base import WeakLabels
 from weakcore.learners.bag_level import BagModel
 from weakcore.learners.cascade import Cascade
 from weakcore.learners.ensemble import Blend
-from weakcore.learners.parallel import each, one_blas_thread
+from weakcore.parallel import one_blas_thread
 from weakcore.tables.features import Features
-
-CHUNK_CELLS = 2_000_000
 
 
 class Model(Struct, frozen=True, eq=False):
@@ -43,20 +41,14 @@ class Model(Struct, frozen=True, eq=False):
             self.bags.scores(X, scores, np.arange(2))
 
     def probability(self, frame: pd.DataFrame, pulse: Callable[[], None] = lambda: None) -> np.ndarray:
-        """n x K, with K = 1 for a yes/no question. Long tables go through in chunks, side by side."""
-        size = int(np.clip(CHUNK_CELLS // (len(self.features.roles) + 4 * len(self.classes)), 500, 16_000))
+        """n x K, with K = 1 for a yes/no question."""
+        width = len(self.classes)
 
-        def chunk(start: int) -> np.ndarray:
+        def chunk(X: np.ndarray) -> np.ndarray:
             pulse()
-            X = self.features.transform(frame.iloc[start : start + size])
-            return (
-                self.kind.probability(self.scorer.scores(X).astype(float))
-                if len(X)
-                else np.empty((0, len(self.classes)))
-            )
+            return self.kind.probability(self.scorer.scores(X).astype(float)) if len(X) else np.empty((0, width))
 
-        with one_blas_thread():
-            return np.concatenate(each(chunk, range(0, max(len(frame), 1), size)))
+        return self.features.through(frame, chunk, width)
 
     def bag_probability(self, frame: pd.DataFrame, probability: np.ndarray, bag: np.ndarray) -> np.ndarray:
         """The chance that each bag is positive, given its rows and their probabilities. Bags are counted from 0."""

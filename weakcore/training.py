@@ -22,9 +22,9 @@ from weakcore.labels.base import WeakLabels
 from weakcore.learners import ensemble, lcforest
 from weakcore.learners.bag_level import learn_bags
 from weakcore.learners.folds import Problem
-from weakcore.learners.parallel import one_blas_thread
 from weakcore.learners.step import Learned, Watcher
 from weakcore.model import Model
+from weakcore.parallel import one_blas_thread
 from weakcore.settings import Settings
 from weakcore.tables.features import Features
 

@@ -17,7 +17,7 @@ from weakcore.errors import InputError
 from weakcore.labels.base import WeakLabels
 from weakcore.runs import rules
 from weakcore.runs.marking import feature_frame
-from weakcore.runs.projection import project_rows, rows_inside
+from weakcore.runs.projection import RowMap, rows_inside
 from weakcore.tables.numbers import typed_number
 
 PAGE_ROWS = 50
@@ -134,8 +134,8 @@ def _by_lasso(positive: np.ndarray) -> None:
     spec = state.need_spec()
     try:
         with st.spinner("Drawing the map"):
-            points = project.remember(
-                "map", (spec.reserved, spec.keep), lambda: project_rows(feature_frame(table, spec), spec.keep)
+            rows = project.remember(
+                "map", (spec.reserved, spec.keep), lambda: RowMap(feature_frame(table, spec), spec.keep)
             )
     except InputError as error:
         st.warning(plain(error))
@@ -144,10 +144,11 @@ def _by_lasso(positive: np.ndarray) -> None:
     action = st.segmented_control("Drawing round rows will", list(names), default="Mark as positive", required=True)
 
     def drawn(xs: list[float], ys: list[float]) -> None:
-        _mark(rows_inside(points, xs, ys), names[action])
+        _mark(rows_inside(everywhere.result(), xs, ys), names[action])
 
-    chart(map_chart(points, positive), "map", "A map of the rows, on which similar rows lie close together", drawn)
-    sampled = " It shows a sample; a lasso takes every row inside it." if len(points) > MOST_POINTS else ""
+    chart(map_chart(rows.place, positive), "map", "A map on which similar rows lie close together", drawn)
+    everywhere = rows.everywhere
+    sampled = " It shows a sample; a lasso takes every row inside it." if len(positive) > MOST_POINTS else ""
     st.caption(
         f"Similar rows lie close together on this map of the first two principal components.{sampled} "
         "A model trained on one drawn region learns to find that region, so mark positives of every sort."

@@ -101,12 +101,16 @@ def suggestions() -> dict[str, Suggestion]:
 
 
 def repeated_id(spec: Spec) -> str | None:
-    """The column by which rows had better be grouped, such as a customer's number."""
-    from weakcore.tables.columns import repeated_ids
+    """The column by which training groups rows if the spec names none."""
+    from weakcore.assessment.groups import default_group
+    from weakcore.runs.marking import feature_frame
 
-    current, table = need_table()
-    found = current.remember("repeated ids", None, lambda: repeated_ids(table.frame))
-    return next((name for name in found if name not in (*spec.label, *spec.truth, *spec.keep, *spec.ignore)), None)
+    (current, table), spec = need_table(), replace(spec, group=None)
+    return current.remember(
+        "repeated id",
+        (spec.reserved, spec.keep),
+        lambda: default_group(feature_frame(table, spec), spec.bag is not None, spec.keep),
+    )
 
 
 def need_spec() -> Spec:
@@ -114,7 +118,7 @@ def need_spec() -> Spec:
     current, table = need_table()
     if (spec := current.spec) is None or not _fits(spec, table):
         spec = next(iter(suggestions().values())).spec
-        current.set_spec(spec := replace(spec, group=None if spec.bag else repeated_id(spec)))
+        current.set_spec(spec := replace(spec, group=repeated_id(spec)))
     return spec
 
 

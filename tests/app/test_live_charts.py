@@ -21,7 +21,7 @@ def test_a_long_curve_is_thinned_but_ends_at_its_last_point():
 
 def test_the_map_of_a_large_table_is_bounded_and_keeps_rare_positives():
     positive = np.arange(200_000) % 10_000 == 0
-    unlabelled, marked = map_chart(np.zeros((200_000, 2)), positive).data
+    unlabelled, marked = map_chart(lambda rows: np.zeros((len(rows), 2)), positive).data
     assert len(unlabelled.x) <= 3000
     assert len(marked.x) == 20
 

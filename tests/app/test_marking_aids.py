@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from pages._ui.samples import FOLDER, SAMPLES
 from sample_data.make import MAKERS
 from weakcore.errors import InputError
-from weakcore.runs.projection import project_rows, rows_inside
+from weakcore.runs.projection import RowMap, rows_inside
 from weakcore.runs.rules import matching_rows
 from weakcore.runs.suggest import suggest
 from weakcore.settings import Settings
@@ -82,5 +82,8 @@ def test_the_map_separates_clusters_on_every_row_whatever_the_units():
     rng = np.random.default_rng(0)
     cluster = rng.random(12_000) < 0.5
     frame = pd.DataFrame(rng.normal(size=(12_000, 3)) + 10 * cluster[:, None], columns=["a", "b", "c"])
-    side = project_rows(frame.assign(noise=rng.normal(0, 1e6, 12_000)))[:, 0] > 0
+    found = RowMap(frame.assign(noise=rng.normal(0, 1e6, 12_000)))
+    points, few = found.everywhere.result(), np.array([3, 500, 11_999])
+    np.testing.assert_allclose(found.place(few), points[few], atol=1e-5)
+    side = points[:, 0] > 0
     assert (side == cluster).all() or (side != cluster).all()

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from weakcore.tables.columns import repeated_ids
+
 LEAST_DISTINCT = 30
+
+
+def default_group(frame: pd.DataFrame, bagged: bool, keep: Collection[str]) -> str | None:
+    """The column that groups rows unless the user names one, such as a customer's number. Bags are groups already."""
+    return None if bagged else next((name for name in repeated_ids(frame) if name not in keep), None)
 
 
 def find_copies(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from weakcore.learners.parallel import each
+from weakcore.parallel import each
 from weakcore.tables.features import Features
 
 MOST_COLUMNS = 40

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from weakcore.assessment.giveaways import GIVES_AWAY, find_giveaways
-from weakcore.assessment.groups import find_copies, join_groups
+from weakcore.assessment.groups import default_group, find_copies, join_groups
 from weakcore.errors import InputError
 from weakcore.labels.base import Finding, WeakLabels
 from weakcore.learners import presets
@@ -14,7 +14,6 @@ from weakcore.learners.folds import Problem, thin
 from weakcore.learners.step import Watcher
 from weakcore.settings import Settings
 from weakcore.tables.cells import read_keys
-from weakcore.tables.columns import repeated_ids
 from weakcore.tables.features import Features, find_columns
 
 LEAST_GROUPS = 4
@@ -32,10 +31,10 @@ def prepare(
     """The table rows that are learned from, their encoding, the problem that they make, and what the checks found."""
     rng, features = np.random.default_rng(settings.seed), _usable(Features.fit(frame, keep))
     findings = []
-    if groups is None and not labels.bagged and (ids := [name for name in repeated_ids(frame) if name not in keep]):
-        groups = read_keys(frame.iloc[:, find_columns(frame, ids[:1])[ids[0]]])
-        features = _usable(features.without({ids[0]: GROUPED}))
-        findings.append(Finding("groups", f"{ids[0]!r} was left out. {GROUPED} Put it back if its rows are unrelated."))
+    if groups is None and (name := default_group(frame, labels.bagged, keep)):
+        groups = read_keys(frame.iloc[:, find_columns(frame, [name])[name]])
+        features = _usable(features.without({name: GROUPED}))
+        findings.append(Finding("groups", f"{name!r} was left out. {GROUPED} Put it back if its rows are unrelated."))
     rows, weight = thin(labels, presets.row_budget(labels, len(features.roles), settings.preset), rng)
     if len(rows) < labels.n:
         text = (

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,19 +30,18 @@ def summary_chart(summary: Summary) -> go.Figure:
     return figure(bars, x=summary.title, height=210, xaxis_type="category", bargap=0.35, dragmode=False)
 
 
-def map_chart(points: np.ndarray, positive: np.ndarray) -> go.Figure:
+def map_chart(place: Callable[[np.ndarray], np.ndarray], positive: np.ndarray) -> go.Figure:
     """The rows in two dimensions, ready for a lasso. A large table shows a fixed sample, and some more positives."""
-    shown = np.random.default_rng(0).choice(len(points), min(len(points), MOST_POINTS), replace=False)
+    shown = np.random.default_rng(0).choice(len(positive), min(len(positive), MOST_POINTS), replace=False)
     marked = np.flatnonzero(positive)
-    groups = (
-        ("Unlabelled", shown[~positive[shown]], GREY, "circle"),
-        ("Positive", np.union1d(shown[positive[shown]], marked[:: len(marked) // 500 + 1]), WEAK.colour, "diamond"),
-    )
+    shown = np.union1d(shown, marked[:: len(marked) // 500 + 1])
+    points, chosen = place(shown), positive[shown]
+    groups = (("Unlabelled", ~chosen, GREY, "circle"), ("Positive", chosen, WEAK.colour, "diamond"))
     traces = [
         go.Scatter(
             x=points[rows, 0].astype(np.float32),
             y=points[rows, 1].astype(np.float32),
-            customdata=rows + 1,
+            customdata=shown[rows] + 1,
             name=name,
             mode="markers",
             marker={"color": colour, "symbol": symbol, "size": 6, "opacity": 0.7},

@@ -28,7 +28,7 @@ class Recorded(WeakLabels):
 
     @property
     def stated(self) -> bool:
-        """The frequency was given, not estimated."""
+        """The frequency was given, not estimated. An estimate always has a range."""
         return self.settled and bool((self.frequencies[0] == self.frequencies[2]).all())
 
     @property
@@ -49,8 +49,9 @@ class Recorded(WeakLabels):
     def settle(self, held: Self, scores: np.ndarray) -> Self:
         if self.stated:
             return self
-        found = held.read_frequencies(scores)
-        return replace(self, frequencies=np.clip(found, np.maximum(self.share / 0.99, 1e-4).clip(max=1), 1))
+        found = np.clip(held.read_frequencies(scores), np.maximum(self.share / 0.99, 1e-4).clip(max=1), 1)
+        found[0] = np.minimum(found[0], found[2] * (1 - 1e-9))
+        return replace(self, frequencies=found)
 
     def start(self) -> np.ndarray:
         return self.link(np.clip(self.prior, 0.5 / self.weight.sum(), 0.99))

@@ -18,9 +18,9 @@ from weakcore.learners.boosting import BoostedTrees
 from weakcore.learners.folds import Problem
 from weakcore.learners.learner import Learner, Stage
 from weakcore.learners.network import Networks
-from weakcore.learners.parallel import each
 from weakcore.learners.scaling import Scaler
 from weakcore.learners.step import Learned, Member, Step, Watcher
+from weakcore.parallel import each
 from weakcore.settings import Settings
 
 LEAST_SHARE = 0.04

@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-from weakcore.learners.parallel import each
 from weakcore.learners.trees import LEAF, Trees
+from weakcore.parallel import each
 
 SPLIT_OUTPUTS = 24
 

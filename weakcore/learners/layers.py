@@ -7,9 +7,9 @@ import numpy as np
 from weakcore.learners.basis import Basis, LinearModel
 from weakcore.learners.folds import Problem
 from weakcore.learners.forest import Forest, Grower
-from weakcore.learners.parallel import each
 from weakcore.learners.ridge import Ridge
 from weakcore.learners.scaling import Scaler
+from weakcore.parallel import each
 from weakcore.settings import Settings
 
 LONG = 10_000

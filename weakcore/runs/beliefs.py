@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from weakcore.learners.parallel import each
+from weakcore.parallel import each
 from weakcore.runs.run import Run
 from weakcore.runs.scoring import bag_predictions
 from weakcore.tables.table import Table

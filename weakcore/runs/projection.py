@@ -3,37 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.extmath import randomized_svd
 
 from weakcore.errors import InputError
-from weakcore.tables.features import Features
+from weakcore.parallel import one_blas_thread
+from weakcore.tables.features import Features, find_columns
+from weakcore.tables.text import spread
 
 FIT_ROWS = 5_000
-CHUNK_CELLS = 20_000_000
 
 
-def project_rows(frame: pd.DataFrame, keep: Sequence[str] = ()) -> np.ndarray:
-    """Every row's place on the first two principal components of the features, which are found on a sample."""
-    from sklearn.utils.extmath import randomized_svd
+class RowMap:
+    """The first two principal components of the features, which are found on a sample."""
 
-    sample = frame.sample(min(len(frame), FIT_ROWS), random_state=0)
-    features = Features.fit(sample, keep=tuple(keep))
-    x = features.transform(sample)
-    if min(x.shape) < 2:
-        raise InputError("A map needs at least two features. Mark the rows in another way.")
-    centre = x.mean(axis=0, dtype=float)
-    scale = np.where(features.roles == "number", x.std(axis=0, dtype=float) + 1e-12, 1)
-    # Each column spreads equally, however many features it makes. Clipping keeps outliers from squashing the rest.
-    scale *= np.sqrt(np.bincount(features.source, (x / scale).var(axis=0)) + 1e-12)[features.source]
+    def __init__(self, frame: pd.DataFrame, keep: Sequence[str] = ()) -> None:
+        sample = frame.iloc[spread(len(frame), FIT_ROWS)]
+        self._features = features = Features.fit(sample, keep=tuple(keep))
+        self._frame, x = frame.iloc[:, list(find_columns(frame, features.columns).values())], features.transform(sample)
+        if min(x.shape) < 2:
+            raise InputError("A map needs at least two features. Mark the rows in another way.")
+        scale = np.where(features.roles == "number", x.std(axis=0, dtype=float) + 1e-12, 1)
+        # Each column spreads equally, however many features it makes.
+        scale *= np.sqrt(np.bincount(features.source, (x / scale).var(axis=0)) + 1e-12)[features.source]
+        self._centre, self._factor = np.array([x.mean(axis=0, dtype=float), 1 / scale], np.float32)
+        with one_blas_thread():
+            self._axes = randomized_svd(self._scaled(x), 2, random_state=0)[2].T
 
-    def scaled(block: np.ndarray) -> np.ndarray:
-        return np.clip((block - centre) / scale, -4, 4)
+    def _scaled(self, x: np.ndarray) -> np.ndarray:
+        """Clipping keeps outliers from squashing the rest."""
+        with np.errstate(over="ignore"):
+            x -= self._centre
+            x *= self._factor
+        return x.clip(-4, 4, out=x)
 
-    axes = randomized_svd(scaled(x), 2, random_state=0)[2].T
-    step = max(1, CHUNK_CELLS // x.shape[1])
-    return np.vstack([scaled(features.transform(frame.iloc[i : i + step])) @ axes for i in range(0, len(frame), step)])
+    def place(self, rows: np.ndarray | slice) -> np.ndarray:
+        return self._features.through(self._frame.iloc[rows], lambda x: self._scaled(x) @ self._axes)
+
+    @cached_property
+    def everywhere(self) -> Future[np.ndarray]:
+        """Every row's place. Only a lasso needs them all, so they are worked out while the user looks at a few."""
+        pool = ThreadPoolExecutor(1)
+        placed = pool.submit(self.place, slice(None))
+        pool.shutdown(wait=False)
+        return placed
 
 
 def rows_inside(points: np.ndarray, xs: Sequence[float], ys: Sequence[float]) -> np.ndarray:

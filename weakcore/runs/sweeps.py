@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
 from msgspec import Struct, structs
 
 from weakcore.assessment.intervals import DRAWS, intervals, scores_of
 from weakcore.assessment.verdict import Assessment, judge, needed
 from weakcore.errors import InputError
-from weakcore.events import Progress
 from weakcore.labels.draws import Draws
 from weakcore.labels.recorded import Recorded
 from weakcore.learners.blend import mix
+from weakcore.parallel import cores, each
 from weakcore.runs.run import Run
 from weakcore.runs.train import fit_inputs
 from weakcore.settings import Settings
@@ -143,13 +143,18 @@ def trains(run: Run, setting: str) -> bool:
 
 def in_parallel(work: Callable[[T], R], items: Sequence[T], follower: Follower, noun: str) -> list[R]:
     """Independent pieces of work on threads, with progress. The work sees to cancelling, and uses two cores itself."""
-    follower.progress(0, f"0 of {len(items)} {noun} done")
-    pool = Parallel(max(2, cpu_count() // 2), backend="threading", return_as="generator")
-    found = []
-    for result in pool(delayed(work)(item) for item in items):
-        found.append(result)
-        follower.send(Progress(len(found) / len(items), f"{len(found)} of {len(items)} {noun} done"))
-    return found
+    finished = count(1)
+
+    def report(done: int) -> None:
+        follower.progress(done / max(len(items), 1), f"{done} of {len(items)} {noun} done")
+
+    def reported(item: T) -> R:
+        result = work(item)
+        report(next(finished))
+        return result
+
+    report(0)
+    return each(reported, items, max(2, cores() // 2))
 
 
 def sweep(run: Run, table: Table | None, setting: str, follower: Follower) -> Sweep:

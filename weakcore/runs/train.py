@@ -12,7 +12,7 @@ from msgspec import structs
 from weakcore.assessment.influence import influence
 from weakcore.assessment.intervals import true_scores
 from weakcore.events import Event
-from weakcore.learners.parallel import one_blas_thread
+from weakcore.parallel import one_blas_thread
 from weakcore.runs.marking import feature_frame, read_labels
 from weakcore.runs.monitor import Monitor
 from weakcore.runs.run import Run, Source

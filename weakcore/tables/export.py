@@ -1,12 +1,12 @@
 """CSV files that open correctly in Excel, and in which the user's text stays text."""
 
 import codecs
-from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from weakcore.parallel import each
 from weakcore.tables.table import Table
 from weakcore.tables.text import Text
 
@@ -39,10 +39,7 @@ def frame_to_csv(frame: pd.DataFrame, like: Table | None = None) -> bytes:
         lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # An empty line would be a lost row.
         return "\r\n".join([*lines.to_pylist(), ""]).encode()
 
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-        return b"".join(
-            [codecs.BOM_UTF8, header.encode() + b"\r\n", *pool.map(chunk, range(0, len(frame), _CHUNK_ROWS))]
-        )
+    return b"".join([codecs.BOM_UTF8, header.encode() + b"\r\n", *each(chunk, range(0, len(frame), _CHUNK_ROWS))])
 
 
 def _field(cells: pd.Series, separator: str, decimal: str) -> Text:

@@ -1,6 +1,6 @@
 """Columns to a matrix of features: decided once at fit, replayed on any later table."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 
 import msgspec
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from weakcore.errors import InputError
+from weakcore.parallel import each, one_blas_thread
 from weakcore.tables.columns import describe_columns, take_columns
 from weakcore.tables.encoders import Category, Date, Terms
 from weakcore.tables.numeric import Numbers
@@ -16,6 +17,7 @@ from weakcore.tables.text import name_key, quoted, unique_names
 MOST_LEVELS = 100
 ALL_LEVELS = 2_000
 ALL_TERMS = 1_000
+CHUNK_CELLS = 2_000_000
 
 
 class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
@@ -86,6 +88,13 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
             encoder.write(frame.iloc[:, position[encoder.column]], out[:, start:stop])
             start = stop
         return out
+
+    def through(self, frame: pd.DataFrame, work: Callable[[np.ndarray], np.ndarray], outputs: int = 0) -> np.ndarray:
+        """`work` on the features, with so many `outputs` a row. A long table goes through in chunks, side by side."""
+        size = int(np.clip(CHUNK_CELLS // (len(self.roles) + 4 * outputs), 500, 16_000))
+        starts = range(0, max(len(frame), 1), size)
+        with one_blas_thread():
+            return np.concatenate(each(lambda start: work(self.transform(frame.iloc[start : start + size])), starts))
 
 
 def find_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, int]:

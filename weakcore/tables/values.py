@@ -1,15 +1,14 @@
 """Columns of text to numbers and dates. A column that fits two readings follows the rest of the file, or asks."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from weakcore.parallel import each
 from weakcore.tables.dates import date_readings
 from weakcore.tables.numbers import number_readings, plain_readings
 from weakcore.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions
@@ -28,8 +27,7 @@ class Typed(NamedTuple):
 def type_columns(
     columns: dict[str, Text], row_numbers: np.ndarray, options: ReadOptions, matters: Callable[[str], bool]
 ) -> Typed:
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8) if len(row_numbers) > _LONG else 1) as pool:
-        read = dict(zip(columns, pool.map(_read, columns.values()), strict=True))
+    read = dict(zip(columns, each(_read, columns.values(), None if len(row_numbers) > _LONG else 1), strict=True))
     proven = {next(iter(readings)) for _, readings in read.values() if len(readings) == 1}
     frame: dict[str, object] = {}
     notes: list[str] = []

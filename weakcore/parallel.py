@@ -1,7 +1,7 @@
-"""Independent fits side by side, one thread each.
+"""Independent pieces of work side by side, one thread each.
 
-LightGBM, BLAS and scikit-learn's trees all release the GIL. Giving each fit a single thread keeps every core busy
-without oversubscribing any, and makes the result the same on any number of cores.
+Arrow, LightGBM, BLAS and scikit-learn's trees all release the GIL. Giving each piece a single thread keeps every core
+busy without oversubscribing any, and makes the result the same on any number of cores.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ R = TypeVar("R")
 
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 _libraries = cache(ThreadpoolController)
-_cores = cache(cpu_count)
+cores = cache(cpu_count)
 
 
 @contextmanager
@@ -41,12 +41,12 @@ def one_blas_thread() -> Iterator[None]:
                 _limit.close()
 
 
-def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def each(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> list[R]:
     """`work` on every item, in order. If one fails, those not yet started are dropped."""
     items = list(items)
     if len(items) < 2:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(min(len(items), _cores())) as pool:
+    with ThreadPoolExecutor(min(len(items), threads or cores())) as pool:
         futures = [pool.submit(work, item) for item in items]
         wait(futures, return_when="FIRST_EXCEPTION")
         pool.shutdown(cancel_futures=True)
