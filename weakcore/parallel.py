@@ -7,6 +7,7 @@ busy without oversubscribing any, and makes the result the same on any number of
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -22,6 +23,8 @@ R = TypeVar("R")
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 _libraries = cache(ThreadpoolController)
 cores = cache(cpu_count)
+_helpers = ThreadPoolExecutor(256, "weakcore-helper")
+"""Threads start only when none is idle, and then stay: a round of boosting can take less time than starting one."""
 
 
 @contextmanager
@@ -42,12 +45,29 @@ def one_blas_thread() -> Iterator[None]:
 
 
 def each(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> list[R]:
-    """`work` on every item, in order. If one fails, those not yet started are dropped."""
-    items = list(items)
-    if len(items) < 2:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(min(len(items), threads or cores())) as pool:
-        futures = [pool.submit(work, item) for item in items]
-        wait(futures, return_when="FIRST_EXCEPTION")
-        pool.shutdown(cancel_futures=True)
-        return [future.result() for future in futures]
+    """`work` on every item, in order. If one fails, those not yet started are dropped.
+
+    The caller works too, and never waits for a helper that has not begun, so `work` may itself call `each`.
+    """
+    left, found = deque(enumerate(items)), {}
+
+    def take_turns() -> None:
+        try:
+            while True:
+                try:
+                    place, item = left.popleft()
+                except IndexError:
+                    return
+                found[place] = work(item)
+        finally:
+            left.clear()
+
+    helpers = [_helpers.submit(take_turns) for _ in range(min(len(left), threads or cores()) - 1)]
+    try:
+        take_turns()
+    finally:
+        begun = [helper for helper in helpers if not helper.cancel()]
+        wait(begun)
+    for helper in begun:
+        helper.result()
+    return [found[place] for place in range(len(found))]

@@ -9,10 +9,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
 from weakcore.errors import InputError
-from weakcore.labels.base import TINY, Finding, Slider, Summary, WeakLabels, size_counts
+from weakcore.labels.base import TINY, Finding, Slider, Summary, WeakLabels, size_counts, softplus
 from weakcore.labels.draws import Draws, binary_scores, possible_hits
 from weakcore.labels.reading import Truth, one_column, read_yes_no_truth
 from weakcore.settings import Marks
@@ -28,7 +28,7 @@ def bag_scores(scores: np.ndarray, bag: np.ndarray) -> np.ndarray:
 
 def _surprise(scores: np.ndarray, bag: np.ndarray) -> np.ndarray:
     """−log P(no row of the bag is positive)."""
-    return np.bincount(bag, -log_expit(-scores[:, 0])) + 1e-300
+    return np.bincount(bag, softplus(scores[:, 0])) + 1e-300
 
 
 def read_bag_ids(table: Table, column: str | None) -> np.ndarray:
@@ -89,6 +89,10 @@ class Bags(WeakLabels):
     def per_bag(self, values: np.ndarray) -> np.ndarray:
         """The mean of a row value over each bag."""
         return np.bincount(self.bag, values) / self.sizes
+
+    @cached_property
+    def bag_weight(self) -> np.ndarray:
+        return self.per_bag(self.weight)
 
     @cached_property
     def bag_label(self) -> np.ndarray:
@@ -155,15 +159,15 @@ class Bags(WeakLabels):
     def start(self) -> np.ndarray:
         """The one row probability that best explains the labels of bags of these sizes."""
         sizes, code = np.unique(self.sizes, return_inverse=True)
-        weight = self.per_bag(self.weight)
+        weight = self.bag_weight
         positive, negative = np.bincount(code, weight * self.bag_label), np.bincount(code, weight * ~self.bag_label)
         grid = np.linspace(-14, 4, 901)
-        surprise = np.outer(-log_expit(-grid), sizes)
+        surprise = np.outer(softplus(grid), sizes)
         return grid[[np.argmin(surprise @ negative - np.log(-np.expm1(-surprise)) @ positive)]]
 
     def loss(self, scores: np.ndarray) -> float:
         surprise = _surprise(scores, self.bag)
-        return float(self.per_bag(self.weight) @ np.where(self.bag_label, -np.log(-np.expm1(-surprise)), surprise))
+        return float(self.bag_weight @ np.where(self.bag_label, -np.log(-np.expm1(-surprise)), surprise))
 
     def posterior(self, scores: np.ndarray) -> np.ndarray:
         any_positive = -np.expm1(-_surprise(scores, self.bag))
@@ -235,7 +239,7 @@ class Bags(WeakLabels):
     def findings(self, probability: np.ndarray) -> list[Finding]:
         """Do the bag labels rise with bag size as the rows' own probabilities say that they should?"""
         chance = expit(bag_scores(self.link(probability.astype(float)), self.bag))
-        weight, spread = self.per_bag(self.weight), chance * (1 - chance) + 0.01
+        weight, spread = self.bag_weight, chance * (1 - chance) + 0.01
         size = np.log(self.sizes) - np.average(np.log(self.sizes), weights=weight * spread)
         trend = (weight * size) @ (self.bag_label - chance)
         strong = abs(trend) > 0.05 * (weight @ abs(size)) + TINY

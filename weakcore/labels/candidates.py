@@ -93,7 +93,8 @@ class Candidates(WeakLabels):
 
     @staticmethod
     def probability(scores: np.ndarray) -> np.ndarray:
-        odds = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -40))  # denormal numbers are slow
+        highest = (np.asfortranarray(scores) if scores.shape[1] < 64 else scores).max(1, keepdims=True)
+        odds = np.exp(np.maximum(scores - highest, -40))  # short rows and denormal numbers are both slow
         return odds / (odds @ np.ones((odds.shape[1], 1), odds.dtype))
 
     @staticmethod

@@ -18,14 +18,14 @@ class Draws:
 
     def __init__(self, weight: np.ndarray, groups: np.ndarray | None = None, count: int = 0, seed: int = 0) -> None:
         self.weight, self.count, self._seed = weight, count, seed
-        n, rng = len(weight), np.random.default_rng(seed)
-        block = np.zeros(n, int)
+        self._blocks, self._times = weight[None], np.ones((1, 1))
         if count:
+            n, rng = len(weight), np.random.default_rng(seed)
             groups = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
             block = rng.permutation(groups.max() + 1)[groups] % BLOCKS
-        blocks = block.max() + 1
-        self._blocks = sparse.csc_array((weight, block, np.arange(n + 1)), shape=(blocks, n))
-        self._times = np.vstack([np.ones(blocks), rng.multinomial(blocks, np.full(blocks, 1 / blocks), count)])
+            blocks = block.max() + 1
+            self._blocks = sparse.csc_array((weight, block, np.arange(n + 1)), shape=(blocks, n))
+            self._times = np.vstack([np.ones(blocks), rng.multinomial(blocks, np.full(blocks, 1 / blocks), count)])
 
     def total(self, values: np.ndarray) -> np.ndarray:
         return self._times @ (self._blocks @ values)
@@ -36,6 +36,8 @@ class Draws:
     def rate(self, hit: np.ndarray, among: np.ndarray) -> np.ndarray:
         """The share of hits. Resamples get half a row of doubt each way, so that 9 out of 9 is not a certainty."""
         hits, trials = self.total(hit * among), self.total(among)
+        if not self.count:
+            return ratio(hits, trials)
         doubt = np.random.default_rng(self._seed).gamma(0.5 / hits[0].size, size=(2, *hits.shape))
         doubt[:, 0] = 0
         return ratio(hits + doubt[0], trials + doubt.sum(0))

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 from weakcore.errors import InputError
-from weakcore.labels.base import Finding, Slider, Summary
+from weakcore.labels.base import Finding, Slider, Summary, softplus
 from weakcore.labels.draws import Draws, binary_scores
 from weakcore.labels.frequency import uneven_marking
 from weakcore.labels.reading import Truth, apply_edits, one_column, read_yes_no_truth
@@ -111,7 +111,7 @@ class Positives(Recorded):
         """π·R_P(+), π·R_P(−) and R_U(−), where the last runs over all rows, and the unbiased risk that they make."""
         f, share = scores[:, 0], self.weight / self.weight.sum()
         marked = share * self.face[:, 0] / self.frequency
-        as_negative = np.logaddexp(0, f)
+        as_negative = softplus(f)
         parts = {
             "positive": marked @ (as_negative - f),
             "correction": marked @ as_negative,

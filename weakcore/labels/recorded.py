@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, log_expit
+from scipy.special import expit
 
-from weakcore.labels.base import TINY, Finding, WeakLabels
+from weakcore.labels.base import TINY, Finding, WeakLabels, softplus
 from weakcore.labels.draws import Draws, possible_hits
 from weakcore.labels.frequency import estimate_frequency
 
@@ -62,7 +62,7 @@ class Recorded(WeakLabels):
         return missed, missed + expit(-scores) + 1e-30
 
     def loss(self, scores: np.ndarray) -> float:
-        recorded = np.log(self.frequency) + log_expit(scores)
+        recorded = np.log(self.frequency) - softplus(-scores)
         return float(-self.weight @ np.where(self.face, recorded, np.log(self._unrecorded(scores)[1])).sum(1))
 
     def posterior(self, scores: np.ndarray) -> np.ndarray:

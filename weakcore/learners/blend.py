@@ -20,8 +20,8 @@ class Mix(NamedTuple):
         return sum((w * scores for w, scores in zip(self.weights.tolist(), members, strict=True)), self.bias)
 
 
-def mix(labels: WeakLabels, members: Sequence[np.ndarray]) -> Mix:
-    """Weights are never negative, and are drawn toward an even mix while labels are few."""
+def mix(labels: WeakLabels, members: Sequence[np.ndarray], near: Mix | None = None) -> Mix:
+    """Weights are never negative, and are drawn toward an even mix while labels are few. The search starts `near`."""
     start = labels.start()
     F = np.stack([(scores - start).ravel() for scores in members]).astype(np.float32)
     even, lightest = 1 / len(F), labels.lightest
@@ -35,8 +35,9 @@ def mix(labels: WeakLabels, members: Sequence[np.ndarray]) -> Mix:
         return (labels.loss(scores) + (pull * away @ away + 0.1 * lightest * w[-1] ** 2) / 2) / scale, slope / scale
 
     bounds = [(0, 50)] * len(F) + [(-20, 20)]
-    found = minimize(
-        objective, np.r_[np.full(len(F), even), 0], jac=True, bounds=bounds, options={"ftol": 1e-6, "maxfun": 40}
-    )
+    first = np.r_[np.full(len(F), even), 0]
+    if near:
+        first = np.r_[near.weights, (near.bias - start * (1 - near.weights.sum())).mean()]
+    found = minimize(objective, first, jac=True, bounds=bounds, options={"ftol": 1e-6, "maxfun": 40})
     weights = found.x[:-1]
     return Mix(weights, start * (1 - weights.sum()) + found.x[-1], found.fun * scale)

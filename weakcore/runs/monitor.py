@@ -48,6 +48,7 @@ class Monitor(Follower):
         self.points: list[Point] = []
         self._companions: dict[str, Iterator[Step]] = {}
         self._latest: dict[str, Step] = {}
+        self._calibrations: dict[str, tuple[WeakLabels, Mix | None]] = {}
 
     def begin(self, problem: Problem, rows: np.ndarray, features: Features) -> None:
         self._rows = rows
@@ -120,13 +121,20 @@ class Monitor(Follower):
         labels, scores = self._labels, step.held_scores()[self._sample]
         calibration = Mix(np.ones(1), np.zeros(1), 0)
         if not step.calibrated and role != "naive":
-            own = step.problem.held_labels
-            calibration = mix(own.take(self._sample, own.weight[self._sample] * self._boost), [scores])
+            calibration = self._calibration(role, step, scores)
         scores = calibration.scores([scores])
         self._point(role, number, step, labels, scores, self._held)
         if self._probe is not None:
             surface = labels.probability(calibration.scores([step.scores(self._probe)]))
             self.send(Frame(role, number, surface, self._held, labels.posterior(scores), step.votes, step.threshold))
+
+    def _calibration(self, role: str, step: Step, scores: np.ndarray) -> Mix:
+        if role not in self._calibrations:
+            own = step.problem.held_labels
+            self._calibrations[role] = own.take(self._sample, own.weight[self._sample] * self._boost), None
+        labels, last = self._calibrations[role]
+        self._calibrations[role] = labels, (found := mix(labels, [scores], last))
+        return found
 
     def _point(
         self, role: str, number: int, step: Step, labels: WeakLabels, scores: np.ndarray, rows: np.ndarray
