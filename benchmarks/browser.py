@@ -1,6 +1,6 @@
 """What a person waits for in the app, timed through Chromium on Linux.
 
-python -m benchmarks.browser [--only PART ...] [--rows N] [--visitors N]
+python -m benchmarks.browser [--only PART ...] [--methods METHOD ...] [--rows N] [--visitors N]
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from statistics import median
 from threading import Event
@@ -28,7 +29,9 @@ from pages._ui.samples import SAMPLES
 from pages._ui.visitor import COOKIE
 from tests.browser.harness import BROWSER, FLAGS, Server, Visitor
 from weakcore.runs.archive import load_run
+from weakcore.runs.spec import METHODS
 from weakcore.runs.train import train
+from weakcore.tables.export import frame_to_csv
 from weakcore.tables.reading import read_table
 
 STOPWATCH = """
@@ -88,9 +91,10 @@ def press_train(visitor: Visitor) -> Visitor:
     return visitor
 
 
-def upload(visitor: Visitor, folder: Path, rows: int, seed: int = 0) -> Path:
-    path = folder / f"{rows}-{seed}.csv"
-    make_table("pu", rows, seed)[0].to_csv(path, index=False)
+def upload(visitor: Visitor, folder: Path, rows: int, seed: int = 0, method: str = "pu") -> Path:
+    """With names from which the app can tell the method."""
+    path, name = folder / f"{rows}-{seed}.csv", {"pll": "candidates", "lcforest": "tags"}.get(method, "label")
+    path.write_bytes(frame_to_csv(make_table(method, rows, seed)[0].rename(columns={"label": name})))
     visitor.open("data").upload(path).sees(f"{rows:,} rows").settle()
     return path
 
@@ -114,23 +118,38 @@ def large(args: argparse.Namespace) -> None:
     with app() as (server, visit):
         server.start()
         visitor = visit()
-        for rows in (args.rows // 10, args.rows):
-            path = upload(visitor, server.home, rows)
-            say(f"Train to first point, {rows:,} rows", until(press_train(visitor.go("Train")), FIRST_POINT))
-            say(f"Cancel, {rows:,} rows", answer(visitor.click("Cancel").sees("Cancelled")))
+        for method, rows in product(args.methods, (args.rows // 10, args.rows)):
+            path = upload(visitor, server.home, rows, method=method)
+            say(f"Train to first point, {method}, {rows:,} rows", until(press_train(visitor.go("Train")), FIRST_POINT))
+            say("  cancel", answer(visitor.click("Cancel").sees("Cancelled")))
             in_app = until(press_train(visitor), shows("Training finished"))
             spec = load_run(max(server.home.glob("*/*/runs/*.weakcore"), key=os.path.getmtime)).spec
+            assert spec.method == method
             table, start = read_table(path), time.perf_counter()
             train(table, spec)
-            say(f"Train to verdict, {rows:,} rows", in_app)
+            say("  to the verdict", in_app)
             say("  against the same run in Python", in_app / (time.perf_counter() - start), "times")
-        for title in ("Results", "Next steps", "Compare", "Score a file", "Saved work", "Data", "Train", "Labels"):
-            say(f"Open {title}, {args.rows:,} rows", answer(visitor.go(title)))
-        say("Find rows by a rule", answer(visitor.choose("Rows where", "measure_0").fill("Value", 0.5)))
-        say("Mark the three in ten that it finds", answer(visitor.click("Mark as positive")))
-        say("Open the rows to tick", answer(visitor.click("Tick rows", "tab")))
-        say("Undo", answer(visitor.click("Undo")))
-        say("Draw the map for the first time", answer(visitor.click("Lasso on a map", "tab")))
+            if rows == args.rows:
+                look_around(visitor)
+                if method == "pu":
+                    mark_rows(visitor)
+
+
+def look_around(visitor: Visitor) -> None:
+    say("  open Results", answer(visitor.go("Results")))
+    for tab in visitor.main.get_by_role("tab").all()[1:]:
+        tab.click()
+        say(f"  open its tab {tab.inner_text()}", answer(visitor))
+    for title in ("Next steps", "Compare", "Score a file", "Saved work", "Data", "Train", "Labels"):
+        say(f"  open {title}", answer(visitor.go(title)))
+
+
+def mark_rows(visitor: Visitor) -> None:
+    say("  find rows by a rule", answer(visitor.choose("Rows where", "measure_0").fill("Value", 0.5)))
+    say("  mark the three in ten that it finds", answer(visitor.click("Mark as positive")))
+    say("  open the rows to tick", answer(visitor.click("Tick rows", "tab")))
+    say("  undo", answer(visitor.click("Undo")))
+    say("  draw the map for the first time", answer(visitor.click("Lasso on a map", "tab")))
 
 
 def page_answers(server: Server, secret: str, stop: Event) -> list[float]:
@@ -184,6 +203,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (samples, large, classroom)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--visitors", type=int, default=20)
     args = parser.parse_args()

@@ -15,7 +15,6 @@ from weakcore.charts.curves import curve_chart
 from weakcore.events import Layer, Point, Progress
 from weakcore.labels.base import WeakLabels
 from weakcore.runs.jobs import Job
-from weakcore.runs.marking import read_labels
 from weakcore.runs.spec import Spec
 
 if TYPE_CHECKING:
@@ -24,13 +23,13 @@ if TYPE_CHECKING:
 
 def start() -> None:
     """The job's first event is its labels, as the marks may change while it runs. Its result is the saved run's id."""
-    project, spec = state.need_project(), state.need_spec()
+    project, spec, labels = state.need_project(), state.need_spec(), state.marked().labels
 
     def work(on_event: Callable[[Any], None], cancel: Event) -> str:
         from weakcore.runs.archive import dumps
         from weakcore.runs.train import train
 
-        on_event(labels := read_labels(project.table, spec).labels)
+        on_event(labels)
         run = train(project.table, spec, on_event, cancel)
         return project.runs.add(dumps(run), title(spec, labels)).id
 

@@ -98,6 +98,12 @@ class Bags(WeakLabels):
     def bag_label(self) -> np.ndarray:
         return self.per_bag(self.face[:, 0]) > 0
 
+    @cached_property
+    def _first_rows(self) -> np.ndarray:
+        first = np.zeros(self.n, bool)
+        first[np.unique(self.bag, return_index=True)[1]] = True
+        return first
+
     def take(self, rows: np.ndarray, weight: np.ndarray | None = None) -> Self:
         weight = self.weight[rows] if weight is None else weight
         return type(self)(self.face[rows], self.classes, weight, np.unique(self.bag[rows], return_inverse=True)[1])
@@ -181,9 +187,7 @@ class Bags(WeakLabels):
 
     def bag_estimates(self, scores: np.ndarray, draws: Draws) -> dict[str, np.ndarray]:
         """Exact scores of the bags' log-odds, with each bag counted on its first row."""
-        first = np.zeros(self.n, bool)
-        first[np.unique(self.bag, return_index=True)[1]] = True
-        score, positive = scores[self.bag], self.face[:, 0]
+        score, positive, first = scores[self.bag], self.face[:, 0], self._first_rows
         return {
             "bag_accuracy": draws.rate((score > 0) == positive, first),
             "bag_auc": draws.auc(score, first & positive, first & ~positive).clip(0, 1),

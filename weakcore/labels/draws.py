@@ -51,7 +51,8 @@ class Draws:
         """The chance that a row of `first` outranks a row of `second`, resampled through each row's placement."""
         if not (first.any() and second.any()):
             return self.between(0.0, 0.5, 1.0)
-        rank = np.unique(score, return_inverse=True)[1]
+        rank, either = np.zeros(len(score), int), first | second
+        rank[either] = np.unique(score[either], return_inverse=True)[1]
 
         def share_below(rows: np.ndarray) -> np.ndarray:
             mass = np.bincount(rank, self.weight * rows)

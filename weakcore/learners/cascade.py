@@ -9,6 +9,7 @@ from weakcore.labels.recorded import Recorded
 from weakcore.learners.basis import LinearModel
 from weakcore.learners.blend import Mix, mix
 from weakcore.learners.forest import Forest
+from weakcore.learners.ridge import JUDGED_CELLS
 
 
 class Readout(Struct, frozen=True, eq=False):
@@ -27,7 +28,9 @@ class Readout(Struct, frozen=True, eq=False):
 
     @classmethod
     def fit(cls, labels: Recorded, rate: np.ndarray) -> Readout:
-        found = mix(labels, cls.inputs(labels.start(), rate, labels.frequency))
+        rows = np.arange(0, len(rate), rate.size // JUDGED_CELLS + 1)
+        labels = labels.take(rows)
+        found = mix(labels, cls.inputs(labels.start(), rate[rows], labels.frequency))
         return cls(labels.frequency, found.weights, found.bias + found.weights[1] * labels.start())
 
     def scores(self, rate: np.ndarray) -> np.ndarray:

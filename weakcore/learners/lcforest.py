@@ -117,7 +117,7 @@ def _least_squares(outputs: list[np.ndarray], labels: Recorded) -> tuple[np.ndar
     weighted = A * np.repeat(labels.weight.astype(np.float32), labels.width)
     gram = (weighted @ A.T).astype(float)
     root = np.linalg.cholesky(gram + (1e-3 * gram.diagonal().mean() + 1e-6) * np.eye(len(A)))
-    weights = nnls(root.T, np.linalg.solve(root, weighted @ labels.face.ravel()))[0]
+    weights = nnls(root.T, np.linalg.solve(root, weighted @ labels.face.ravel().astype(np.float32)))[0]
     return weights, (weights.astype(np.float32) @ A).reshape(labels.face.shape)
 
 

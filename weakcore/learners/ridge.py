@@ -9,6 +9,9 @@ import numpy as np
 from weakcore.labels.base import WeakLabels
 from weakcore.learners.basis import Basis, LinearModel
 
+JUDGED_CELLS = 500_000
+"""So many label cells are enough to choose a few numbers by."""
+
 
 class Ridge:
     penalties: tuple[float, ...] = (30, 10, 3, 1, 0.3, 0.1, 0.03)
@@ -26,12 +29,13 @@ class Ridge:
 
     def fit(self, Y: np.ndarray) -> tuple[LinearModel, np.ndarray]:
         """The model, and its left-out predictions, under the penalty at which those are best."""
-        A, mean = self.turned, np.average(Y, 0, self.weight)
+        A, mean = self.turned, np.average(Y, 0, self.weight).astype(np.float32)
         target = (Y - mean) * self.root
         shrinks, free, moments, errors = self.shrinks, self.free, A.T @ target, []
+        some = slice(None, None, target.size // JUDGED_CELLS + 1)
         for k in range(len(self.penalties)):
             self.pulse()
-            errors.append((((target - A @ (moments * shrinks[:, [k]])) / free[:, [k]]) ** 2).sum())
+            errors.append((((target[some] - A[some] @ (moments * shrinks[:, [k]])) / free[some, k, None]) ** 2).sum())
         best = int(np.argmin(errors))
         weights = moments * shrinks[:, [best]]
         residual = target - A @ weights

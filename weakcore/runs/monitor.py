@@ -25,6 +25,7 @@ from weakcore.training import Follower, engine, in_table
 CURVE_CELLS = 40_000
 CURVE_ROWS = 6000
 CURVE_LABELS = 500
+COSTLY_CELLS = 5_000_000
 FIRST_LOOK = 2000
 EVERY_ROUND = 100
 """Past this many rounds the curves get a point every few."""
@@ -96,7 +97,7 @@ class Monitor(Follower):
         if self.probe is None and not labels.cascade:
             # The other models serve only the curves, so they get no more folds than a steady curve needs.
             count = max(2, 2 * -(-CURVE_LABELS * len(problem.folds) // (2 * max(problem.held_labels.evidence, 1))))
-            problem = replace(problem, folds=problem.folds[:count])
+            problem = replace(problem, folds=problem.folds[: count if problem.X.size < COSTLY_CELLS else 2])
         budget = (
             problem.held_labels.n
             if self.probe is not None

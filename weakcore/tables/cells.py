@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from weakcore.errors import InputError
 from weakcore.tables import limits
@@ -63,8 +65,9 @@ def read_keys(series: pd.Series) -> np.ndarray:
     if series.dtype.kind in "biufM":
         return pd.factorize(series)[0]
     codes, values = distinct(as_text(series))
-    keys = [None if value in NEVER_NAMES else tidy(value) for value in values.to_pylist()]
-    return pd.factorize(np.array([*keys, None], dtype=object))[0][codes]
+    untidy = pc.match_substring_regex(values, r"[^!-~]|[.,]0+$")
+    keys = pc.replace_with_mask(values, untidy, pa.array(map(tidy, values.filter(untidy).to_pylist()), values.type))
+    return np.append(distinct(pc.if_else(pc.is_in(values, pa.array(NEVER_NAMES)), None, keys))[0], -1)[codes]
 
 
 def read_sets(series: pd.Series, known: Collection[str] = ()) -> tuple[np.ndarray, tuple[str, ...]]:
