@@ -78,7 +78,7 @@ def answer(visitor: Visitor) -> float:
 def until(visitor: Visitor, condition: str) -> float:
     """Seconds from the last press until a JavaScript condition holds."""
     return visitor.page.wait_for_function(
-        f"({condition}) && (performance.now() - pressed) / 1000", timeout=6e5
+        f"({condition}) && (performance.now() - pressed) / 1000", polling=40, timeout=6e5
     ).json_value()
 
 

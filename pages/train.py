@@ -62,6 +62,7 @@ def draw(job: Job | None) -> None:
     """The job's events so far, or else the saved run. Both fill the same places, so that the charts keep their zoom."""
     outcome = st.container()
     if job and job.status != "done":
+        training.await_first_point(job)
         if job.events and job.status != "failed":
             training.progress_charts(job.events[0], job.events[1:])
     elif project.runs.all():

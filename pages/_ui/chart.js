@@ -36,13 +36,21 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const turn = (plot.turn = (plot.turn ?? 0) + 1)
   loadPlotly(data.library).then(async (Plotly) => {
     if (turn !== plot.turn) return
-    await Plotly.react(plot, { data: figure.data, layout, config, frames: figure.frames })
+    const look = [data.figure, text, background, font].join()
+    if (look !== plot.drawn) {
+      plot.drawnWidth ??= plot.offsetWidth
+      await Plotly.react(plot, { data: figure.data, layout, config, frames: figure.frames })
+      plot.drawn = look
+    }
     plot.removeAllListeners("plotly_selected")
     plot.on("plotly_selected", (event) => {
       if (event?.lassoPoints || event?.range) setTriggerValue("outline", outline(event))
     })
     if (!plot.resizer) {
-      plot.resizer = new ResizeObserver(() => plot.offsetWidth && Plotly.Plots.resize(plot))
+      plot.resizer = new ResizeObserver(() => {
+        if (plot.offsetWidth && plot.offsetWidth !== plot.drawnWidth) Plotly.Plots.resize(plot)
+        plot.drawnWidth = plot.offsetWidth
+      })
       plot.resizer.observe(plot)
     }
   })

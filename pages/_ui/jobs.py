@@ -1,6 +1,7 @@
 """The server's one job queue, as the current visitor sees it. Work runs in a thread and must make no `st.*` call."""
 
 import os
+import time
 from collections.abc import Callable
 
 import streamlit as st
@@ -10,6 +11,7 @@ from pages._ui.text import plain
 from weakcore.runs.jobs import Job, JobQueue, Work
 
 QUEUE = JobQueue(slots=int(os.environ.get("WEAKCORE_JOBS", "2")))
+REFRESH = 0.5
 
 
 def training_key(project_id: str) -> str:
@@ -44,7 +46,7 @@ def watch(key: str, progress: Callable[[Job], tuple[float, str]], draw: Callable
         return
     live, status = first.active, first.status
 
-    @st.fragment(run_every=(0.5 if status == "running" else 1) if live else None)
+    @st.fragment(run_every=(REFRESH if status == "running" else 1) if live else None)
     def panel() -> None:
         job = find(key)
         if job is None or (live and (job.status != status or not job.active)):
@@ -58,8 +60,19 @@ def watch(key: str, progress: Callable[[Job], tuple[float, str]], draw: Callable
                 st.info("Cancelled.", icon=":material/cancel:")
         if draw:
             draw(job)
+        if job.active and progress(job)[0] > 0.9 and linger(job, job.finished.is_set, 0.6 * REFRESH):
+            st.rerun()
 
     panel()
+
+
+def linger(job: Job, ready: Callable[[], bool], seconds: float) -> bool:
+    """Wait a little for what is about to happen, which would otherwise show only at the next refresh."""
+    until = time.monotonic() + seconds
+    while job.status == "running" and not ready() and time.monotonic() < until:
+        job.finished.wait(0.02)
+        st.session_state.get("visitor")  # here Streamlit can break in with a click
+    return ready()
 
 
 def _bar(key: str, job: Job, share: float, text: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from threading import Event
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,11 @@ from weakcore.runs.jobs import Job
 from weakcore.runs.spec import Spec
 
 if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
     from weakcore.runs.run import Run
+
+FIRST_WAIT = 0.9
 
 
 def start() -> None:
@@ -47,6 +52,11 @@ def progress(job: Job) -> tuple[float, str]:
     return last.share, last.stage
 
 
+def await_first_point(job: Job) -> None:
+    seconds = FIRST_WAIT - (time.monotonic() - job.started)
+    jobs.linger(job, lambda: any(isinstance(event, Point) for event in job.events), seconds)
+
+
 def progress_charts(labels: WeakLabels, events: Sequence[object]) -> None:
     _curves(labels, [event for event in events if isinstance(event, Point)], {}, {})
     _complement(labels, [event for event in events if isinstance(event, Layer)])
@@ -72,13 +82,20 @@ def _curves(labels: WeakLabels, points: Sequence[Point], final: dict[str, float]
     )
     name, truth = labels.metrics[metric], any(metric in point.true for point in points)
     panels = st.columns(1 + truth)
+
+    def figure(true: bool, end: float | None) -> Figure:
+        """The curves stand still while the other learners train."""
+        return state.memory().remember(
+            f"curve-{true}",
+            (labels.method, tuple(points), metric, end),
+            lambda: curve_chart(points, metric, name, true=true, step=step, final=end),
+        )
+
     with panels[0], st.card("Estimated from the weak labels", help="All that you can see without true labels."):
-        figure = curve_chart(points, metric, name, step=step, final=final.get(metric))
-        chart(figure, "curve", f"Estimated {name} for each {step.lower()}")
+        chart(figure(False, final.get(metric)), "curve", f"Estimated {name} for each {step.lower()}")
     if truth:
         with panels[1], st.card("Measured on the true labels", help="For display only: they never steer training."):
-            figure = curve_chart(points, metric, name, true=True, step=step, final=final_true.get(metric))
-            chart(figure, "true-curve", f"True {name} for each {step.lower()}")
+            chart(figure(True, final_true.get(metric)), "true-curve", f"True {name} for each {step.lower()}")
     st.caption(
         "Scores are on held-out rows. "
         + "Accuracy flatters a model when positives are rare, so look at the others too. " * labels.yes_no

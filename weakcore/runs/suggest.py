@@ -82,10 +82,14 @@ def _bags(head: Table, flags: dict[str, np.ndarray], others: list[str]) -> Itera
     labels = sorted(flags, key=lambda name: not LABEL.search(name))[:20]
     for bag in sorted(others, key=lambda name: not BAG.search(name))[: 50 if labels else 0]:
         codes = read_keys(head.cells(bag))
-        if codes.min() < 0 or not (2 if BAG.search(bag) else 20) <= codes.max() <= len(codes) / 1.5:
+        # The first rows of a long, shuffled table hold few rows of any one bag, so only its name speaks for the column.
+        scattered = codes.max() > len(codes) / 1.5
+        if codes.min() < 0 or not (codes.max() >= 2 if BAG.search(bag) else codes.max() >= 20 and not scattered):
             continue
         for label in labels:
             yes, no = (np.bincount(codes, flags[label] == value) for value in (1, 0))
+            if scattered and (yes > 1).sum() < 5:
+                continue
             blank = (flags[label] < 0).any()
             # An x/blank column agrees with any grouping unless it fills whole bags.
             whole = no.any() or not blank or np.array_equal(yes > 0, yes == np.bincount(codes))
