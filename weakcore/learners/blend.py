@@ -19,6 +19,10 @@ class Mix(NamedTuple):
     def scores(self, members: Sequence[np.ndarray]) -> np.ndarray:
         return sum((w * scores for w, scores in zip(self.weights.tolist(), members, strict=True)), self.bias)
 
+    def shift(self, labels: WeakLabels) -> float:
+        """The part of the bias that all classes share, given the labels that the mix was fitted to."""
+        return float((self.bias - labels.start() * (1 - self.weights.sum())).mean())
+
 
 def mix(labels: WeakLabels, members: Sequence[np.ndarray], near: Mix | None = None) -> Mix:
     """Weights are never negative, and are drawn toward an even mix while labels are few. The search starts `near`."""
@@ -35,9 +39,7 @@ def mix(labels: WeakLabels, members: Sequence[np.ndarray], near: Mix | None = No
         return (labels.loss(scores) + (pull * away @ away + 0.1 * lightest * w[-1] ** 2) / 2) / scale, slope / scale
 
     bounds = [(0, 50)] * len(F) + [(-20, 20)]
-    first = np.r_[np.full(len(F), even), 0]
-    if near:
-        first = np.r_[near.weights, (near.bias - start * (1 - near.weights.sum())).mean()]
+    first = np.r_[near.weights, near.shift(labels)] if near else np.r_[np.full(len(F), even), 0]
     found = minimize(objective, first, jac=True, bounds=bounds, options={"ftol": 1e-6, "maxfun": 40})
     weights = found.x[:-1]
     return Mix(weights, start * (1 - weights.sum()) + found.x[-1], found.fun * scale)

@@ -29,9 +29,9 @@ class Readout(Struct, frozen=True, eq=False):
     @classmethod
     def fit(cls, labels: Recorded, rate: np.ndarray) -> Readout:
         rows = np.arange(0, len(rate), rate.size // JUDGED_CELLS + 1)
-        labels = labels.take(rows)
-        found = mix(labels, cls.inputs(labels.start(), rate[rows], labels.frequency))
-        return cls(labels.frequency, found.weights, found.bias + found.weights[1] * labels.start())
+        some = labels.take(rows)
+        found = mix(some, cls.inputs(some.start(), rate[rows], labels.frequency))
+        return cls(labels.frequency, found.weights, found.shift(some) + (1 - found.weights[0]) * labels.start())
 
     def scores(self, rate: np.ndarray) -> np.ndarray:
         return Mix(self.weights, self.bias, 0).scores(self.inputs(0.0, rate, self.frequency))

@@ -73,7 +73,9 @@ class Network(Learner):
         super().__init__(problem)
         self.scaler, self.Z = scaler, scaler.transform(problem.X)
         self.shapes = [(a + 1, b) for a, b in pairwise([self.Z.shape[1], *hidden, problem.labels.width])]
-        self.steps, self.batch, self.stages, self.rate = steps, batch, stages, rate
+        self.batch, self.stages, self.rate = batch, stages, rate
+        oversize = problem.labels.n / (problem.labels.unit.max() + 1) / batch  # a step takes at least one whole bag
+        self.steps = max(int(steps / max(oversize, 1)), 4 * stages)
         gaps = 0.7 if problem.labels.incomplete else 0.5  # a few marked rows are easier to memorise
         self.noise = gaps * neighbour_gap(self.Z, problem.labels.evidence, problem.rng(4))
 

@@ -17,21 +17,29 @@ from weakcore.learners.network import Network
 from weakcore.learners.scaling import Scaler
 from weakcore.settings import Settings
 
-CELLS = 60_000_000
+FEATURE_CELLS, LABEL_CELLS, LEAST_ROWS = 60_000_000, 5_000_000, 2000
 PLENTY = 3000
 """With this many informative labels, a tenth of them is enough to judge a model by."""
+LONG = 100_000
 TREES = {"max_bin": 63, "lambda_l2": 1, "max_delta_step": 2}
+
+
+def effort(labels: WeakLabels) -> float:
+    """From 1 to 2: a table of over `LONG` rows gets more work, so that more rows give a better model."""
+    return float(np.clip(np.sqrt(labels.weight.sum() / LONG), 1, 2))
 
 
 def row_budget(labels: WeakLabels, width: int, preset: str) -> int:
     """How many rows are learned from. Beyond some multiple of the rarer label, more of the commoner teach little."""
     marked = int(labels.face.any(1).sum())
     rarer = min(marked, labels.n - marked) if labels.width == 1 else labels.n
-    most = {"best": 100_000, "quick": 12_000 if labels.width == 1 else 20_000, "published": 200_000}[preset]
-    useful = {"best": max(20 * rarer, 20_000), "quick": max(6 * rarer, 6_000), "published": most}[preset]
-    if labels.cascade:
-        most = {"best": 30_000, "quick": 8_000, "published": 10_000}[preset]
-    return max(min(most, useful, CELLS // width, CELLS // 12 // labels.width), 2000)
+    if preset == "best":
+        most, useful = 30_000 if labels.cascade else LONG, max(20 * rarer, 20_000)
+    elif preset == "quick":
+        most, useful = 8_000 if labels.cascade else 12_000 if labels.width == 1 else 20_000, max(6 * rarer, 6_000)
+    else:
+        most = useful = 10_000 if labels.cascade else 200_000
+    return int(max(min(most * effort(labels), useful, FEATURE_CELLS // width, LABEL_CELLS // labels.width), LEAST_ROWS))
 
 
 def plan_folds(labels: WeakLabels, groups: np.ndarray, preset: str, rng: np.random.Generator) -> tuple[Fold, ...]:
@@ -59,7 +67,8 @@ def boosting(problem: Problem, settings: Settings) -> Boosting:
     classes, width, folds = problem.labels.width, problem.X.shape[1], len(problem.folds)
     quick = settings.preset == "quick"
     rounds = int(np.clip((150 if quick else 600) / classes, 8, 24 if quick else 200))
-    rows = int((2e8 if quick else 6e9) / (rounds * classes * folds * (width + 30)) / 8)
+    visits = 2.5e7 if quick else 7.5e8  # to a cell, over all trees; a row's own upkeep counts as thirty
+    rows = max(int(visits / (rounds * classes * folds * (width + 30))), 5000 if quick else 12_000)
     params = TREES | {
         "learning_rate": float(np.clip(12 / rounds, 0.12, 0.4)),
         "num_leaves": 15 if quick or problem.labels.evidence < PLENTY else 31,
@@ -68,7 +77,7 @@ def boosting(problem: Problem, settings: Settings) -> Boosting:
         "bin_construct_sample_cnt": 1000 if quick else int(np.clip(2e6 / width, 1000, 4000)),
         "feature_fraction": float(np.clip(150 / width, 0.15, 0.4)) if width > 8 else 1,
     }
-    return Boosting(problem, settings.rounds or rounds, max(rows, 5000 if quick else 12_000), params)
+    return Boosting(problem, settings.rounds or rounds, int(rows * effort(problem.labels)), params)
 
 
 def pilot(problem: Problem, settings: Settings) -> Boosting:
@@ -82,29 +91,26 @@ def pilot(problem: Problem, settings: Settings) -> Boosting:
 
 def others(problem: Problem, settings: Settings, scaler: Scaler) -> Iterator[Learner]:
     """The learners that may join the boosted trees."""
-    labels, (n, width) = problem.labels, problem.X.shape
     if settings.preset == "quick":
-        steps = 200 if labels.width == 1 else 600
-        yield Network(
-            problem,
-            scaler,
-            (64, 64) if labels.width == 1 else (128, 128),
-            steps,
-            128 if labels.evidence < PLENTY else 256,
-            2,
-            0.015,
-        )
-        return
-    yield Linear(problem, Basis(scaler), max(4000, 100_000 // max(labels.width, 8)), 20)
-    plenty = len(problem.folds) == 2
-    hidden = 256 if plenty and labels.width > 1 else 128
-    batch = 256 if plenty else 128
-    work = batch * hidden * (width + hidden + labels.width) + 60 * hidden * (width + hidden)
-    steps = int(
-        np.clip(
-            min(60 * n / batch, (3e11 if plenty else 2e11) / work / len(problem.folds)),
-            200,
-            6000 if labels.width > 1 else 3000,
-        )
-    )
-    yield Network(problem, scaler, (hidden, hidden), steps, batch, 8, 0.004 if hidden > 128 else 0.006)
+        yield _quick_network(problem, scaler)
+    else:
+        yield Linear(problem, Basis(scaler), rows=max(4000, 100_000 // max(problem.labels.width, 8)), steps=20)
+        yield _best_network(problem, scaler)
+
+
+def _quick_network(problem: Problem, scaler: Scaler) -> Network:
+    labels = problem.labels
+    hidden, steps = (64, 200) if labels.width == 1 else (128, 600)
+    batch = 128 if labels.evidence < PLENTY else 256
+    return Network(problem, scaler, (hidden, hidden), int(steps * effort(labels)), batch, stages=2, rate=0.015)
+
+
+def _best_network(problem: Problem, scaler: Scaler) -> Network:
+    """As many steps as sixty passes over the rows, or as a fixed number of multiplications allows."""
+    labels, (n, width), plenty = problem.labels, problem.X.shape, len(problem.folds) == 2
+    hidden, rate = (256, 0.004) if plenty and labels.width > 1 else (128, 0.006)
+    batch, allowed = (256, 3e11) if plenty else (128, 2e11)
+    step_cost = batch * hidden * (width + hidden + labels.width) + 60 * hidden * (width + hidden)
+    most = 6000 * np.sqrt(effort(labels)) if labels.width > 1 else 3000 * effort(labels)
+    steps = np.clip(min(60 * n / batch, allowed * effort(labels) / step_cost / len(problem.folds)), 200, most)
+    return Network(problem, scaler, (hidden, hidden), int(steps), batch, stages=8, rate=rate)
