@@ -40,15 +40,16 @@ class Model(Struct, frozen=True, eq=False):
         if self.bags:
             self.bags.scores(X, scores, np.arange(2))
 
-    def probability(self, frame: pd.DataFrame, pulse: Callable[[], None] = lambda: None) -> np.ndarray:
+    def probability(
+        self, frame: pd.DataFrame, pulse: Callable[[], None] = lambda: None, dtype: type = float
+    ) -> np.ndarray:
         """n x K, with K = 1 for a yes/no question."""
-        width = len(self.classes)
 
         def chunk(X: np.ndarray) -> np.ndarray:
             pulse()
-            return self.kind.probability(self.scorer.scores(X).astype(float)) if len(X) else np.empty((0, width))
+            return self.kind.probability(self.scorer.scores(X).astype(float))
 
-        return self.features.through(frame, chunk, width)
+        return self.features.through(frame, chunk, np.empty((len(frame), len(self.classes)), dtype))
 
     def bag_probability(self, frame: pd.DataFrame, probability: np.ndarray, bag: np.ndarray) -> np.ndarray:
         """The chance that each bag is positive, given its rows and their probabilities. Bags are counted from 0."""

@@ -2,8 +2,9 @@ import pandas as pd
 import pytest
 
 from weakcore.errors import InputError
-from weakcore.tables.cells import read_flags, read_keys, read_sets
+from weakcore.tables.cells import read_flags, read_keys
 from weakcore.tables.options import Ambiguous
+from weakcore.tables.sets import read_sets
 
 
 def sets(cells, **options):

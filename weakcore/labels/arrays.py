@@ -15,7 +15,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from weakcore.errors import InputError
-from weakcore.tables.cells import read_flags, read_sets
+from weakcore.tables.cells import read_flags
+from weakcore.tables.sets import read_sets
 from weakcore.tables.text import unique_names
 
 

@@ -11,7 +11,8 @@ import pandas as pd
 
 from weakcore.errors import InputError
 from weakcore.settings import Marks
-from weakcore.tables.cells import read_flags, read_sets
+from weakcore.tables.cells import read_flags
+from weakcore.tables.sets import read_sets
 from weakcore.tables.table import Table
 
 
@@ -48,7 +49,7 @@ def read_matrix(table: Table, columns: Sequence[str], known: Sequence[str] = ())
         )
     if len(columns) == 1:
         values, classes = read_sets(table.cells(columns[0]), known)
-        return Truth(values, values.sum(1) > 0, classes)
+        return Truth(values, np.asarray(values.any(1)), classes)
     cells = [table.cells(column) for column in columns]
     if repeated := [name for name, count in Counter(column.name for column in cells).items() if count > 1]:
         raise InputError(f"The column {repeated[0]!r} was chosen twice. Choose each class's column once.")
@@ -59,7 +60,7 @@ def read_matrix(table: Table, columns: Sequence[str], known: Sequence[str] = ())
 def read_matrix_truth(table: Table, marks: Marks, classes: tuple[str, ...] | None) -> Truth:
     """True classes are matched to the weak ones by name; as many 0/1 columns as weak ones, by position."""
     truth = read_matrix(table, marks.truth, classes or ())
-    if classes is None or len(marks.truth) == len(marks.label) > 1:
+    if classes is None or classes == truth.classes or len(marks.truth) == len(marks.label) > 1:
         return truth._replace(classes=classes or truth.classes)
     position = {name.casefold(): k for k, name in enumerate(truth.classes)}
     found = np.array([position.get(name.casefold(), -1) for name in classes], int)
@@ -68,7 +69,7 @@ def read_matrix_truth(table: Table, marks: Marks, classes: tuple[str, ...] | Non
             f"The true labels in {marks.truth[0]!r}, such as {truth.classes[0]!r}, share no name with the weak labels, "
             f"such as {classes[0]!r}. Spell both alike, or leave the true labels out."
         )
-    return Truth(np.c_[truth.values, np.zeros(len(truth.known), bool)][:, found], truth.known, classes)
+    return Truth(np.pad(truth.values, ((0, 0), (0, 1))).take(found, axis=1), truth.known, classes)
 
 
 def apply_edits(

@@ -12,8 +12,9 @@ from weakcore.errors import InputError
 from weakcore.labels.base import WeakLabels
 from weakcore.runs.marking import read_labels
 from weakcore.runs.run import Run
-from weakcore.tables.cells import read_flags, read_sets
+from weakcore.tables.cells import read_flags
 from weakcore.tables.options import Ambiguous
+from weakcore.tables.sets import read_sets
 from weakcore.tables.table import Table
 from weakcore.tables.text import fold, quoted
 

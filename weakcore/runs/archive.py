@@ -40,7 +40,7 @@ def dumps(run: Run) -> bytes:
             # The layout is kept, since BLAS rounds differently on a transposed matrix. Floats hardly compress.
             order = "F" if value.flags.f_contiguous and value.ndim > 1 else "C"
             packing = zipfile.ZIP_STORED if array.dtype == np.float32 else zipfile.ZIP_DEFLATED
-            archive.writestr(name, array.tobytes(order), packing)  # type: ignore[arg-type]
+            archive.writestr(name, array.ravel(order).view(np.uint8).data, packing)  # type: ignore[arg-type]
             return {"file": name, "dtype": array.dtype.str, "shape": value.shape, "order": order}
 
         archive.writestr("run.json", msgspec.json.encode(Document(FORMAT, VERSION, run), enc_hook=put))

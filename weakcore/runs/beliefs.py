@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,15 +30,21 @@ class Beliefs:
     def __init__(self, run: Run) -> None:
         self.run, self.labels = run, run.fit.labels
 
+    def _by_parts(self, work: Callable[[np.ndarray], np.ndarray], *width: int) -> np.ndarray:
+        """`work` on every row, a few at a time: with many classes, each step on the whole would take a gigabyte."""
+        labels, out = self.labels, np.empty((self.labels.n, *width), np.float32)
+
+        def part(rows: np.ndarray) -> None:
+            out[rows] = work(rows)
+
+        parts = 1 if labels.bagged else min(labels.face.size // CHUNK_CELLS + 1, labels.n)
+        each(part, np.array_split(np.arange(labels.n), parts))
+        return out
+
     @cached_property
     def belief(self) -> np.ndarray:
         labels, probability = self.labels, self.run.probability
-
-        def part(rows: np.ndarray) -> np.ndarray:
-            return labels.take(rows).posterior(labels.link(probability[rows])).astype(np.float32)
-
-        parts = 1 if labels.bagged else min(probability.size // CHUNK_CELLS + 1, labels.n)
-        return np.concatenate(each(part, np.array_split(np.arange(labels.n), parts)))
+        return self._by_parts(lambda rows: labels.take(rows).posterior(labels.link(probability[rows])), labels.width)
 
     @cached_property
     def highest(self) -> np.ndarray:
@@ -53,21 +60,29 @@ class Beliefs:
 
     def leads(self, most: int = MOST_LEADS) -> Listing:
         """The cells that `labels.leads_text` describes, surest first."""
-        # Where labels are taken to be complete every belief is 0, and the probability still ranks them.
-        interest = (self.belief + 1e-3 * self.run.probability + 1e-6) * self._offered
-        rows = np.sort(_top(interest.max(1), most))
-        cells = _top(interest[rows].ravel(), most)
-        row, label = np.divmod(cells[interest[rows].ravel()[cells] > 0], self.labels.width)
+        belief, offered = self.belief, self._offered
+
+        def interest(rows: np.ndarray) -> np.ndarray:
+            """Where labels are taken to be complete every belief is 0, and the probability still ranks them."""
+            return (belief[rows] + 1e-3 * self.run.probability[rows] + 1e-6) * offered[rows]
+
+        rows = np.sort(_top(self._by_parts(lambda rows: interest(rows).max(1)), most))
+        cells = _top(ranked := interest(rows).ravel(), most)
+        row, label = np.divmod(cells[ranked[cells] > 0], self.labels.width)
         return self._listing(rows[row], label)
 
     def worth_labelling(self, most: int) -> Listing:
         """The rows whose true label is most in doubt, each with its most doubtful class."""
-        doubt = self.belief * (1 - self.belief)
-        total = doubt.sum(1)
+        belief = self.belief
+
+        def doubt(rows: np.ndarray) -> np.ndarray:
+            return belief[rows] * (1 - belief[rows])
+
+        total = self._by_parts(lambda rows: doubt(rows).sum(1))
         total[getattr(self.labels, "denied", [])] = 0
         rows = _top(total, most)
         rows = rows[total[rows] > 1e-4]
-        return self._listing(rows, doubt[rows].argmax(1))
+        return self._listing(rows, doubt(rows).argmax(1))
 
     def _listing(self, rows: np.ndarray, classes: np.ndarray) -> Listing:
         return Listing(rows, classes, self.belief[rows, classes])

@@ -18,6 +18,7 @@ from weakcore.learners.blend import Mix, mix
 from weakcore.learners.folds import Problem, thin
 from weakcore.learners.presets import plan_folds
 from weakcore.learners.step import Step
+from weakcore.parallel import cores, each
 from weakcore.settings import Settings
 from weakcore.tables.features import Features
 from weakcore.training import Follower, engine, in_table
@@ -77,8 +78,9 @@ class Monitor(Follower):
             self.send(self.checked(in_table(step.layer, self._rows)))
         if shown:
             self._show("weak", step.number, step)
-        for role, steps in self._companions.items():
-            self._latest[role] = next(steps, None) or self._latest[role]
+        advanced = each(lambda steps: next(steps, None), self._companions.values(), self._side_by_side)
+        for role, latest in zip(self._companions, advanced, strict=True):
+            self._latest[role] = latest or self._latest[role]
             if shown:
                 self._show(role, step.number, self._latest[role])
 
@@ -98,6 +100,7 @@ class Monitor(Follower):
             # The other models serve only the curves, so they get no more folds than a steady curve needs.
             count = max(2, 2 * -(-CURVE_LABELS * len(problem.folds) // (2 * max(problem.held_labels.evidence, 1))))
             problem = replace(problem, folds=problem.folds[: count if problem.X.size < COSTLY_CELLS else 2])
+        self._side_by_side = max(cores() // len(problem.folds), 1)
         budget = (
             problem.held_labels.n
             if self.probe is not None

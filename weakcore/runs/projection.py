@@ -42,7 +42,8 @@ class RowMap:
         return x.clip(-4, 4, out=x)
 
     def place(self, rows: np.ndarray | slice) -> np.ndarray:
-        return self._features.through(self._frame.iloc[rows], lambda x: self._scaled(x) @ self._axes)
+        frame = self._frame.iloc[rows]
+        return self._features.through(frame, lambda x: self._scaled(x) @ self._axes, np.empty((len(frame), 2)))
 
     @cached_property
     def everywhere(self) -> Future[np.ndarray]:

@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from weakcore.errors import InputError
 from weakcore.runs.marking import read_labels
 from weakcore.runs.spec import Spec
-from weakcore.tables.cells import read_flags, read_keys, read_sets
+from weakcore.tables.cells import read_flags, read_keys
+from weakcore.tables.sets import read_sets
 from weakcore.tables.table import Table
 
 CELLS = 1_000_000

@@ -85,9 +85,10 @@ def train(
 
 def _own_probability(found: Fit, frame: pd.DataFrame, pulse: Callable[[], None]) -> np.ndarray:
     held = found.held
-    probability = np.empty(found.labels.face.shape, np.float32)
     if len(held.rows) < len(frame):
-        probability = found.model.probability(frame, pulse).astype(np.float32)
+        probability = found.model.probability(frame, pulse, np.float32)
+    else:
+        probability = np.empty(found.labels.face.shape, np.float32)
     probability[held.rows] = held.probability
     return probability
 

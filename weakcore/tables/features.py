@@ -89,12 +89,17 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
             start = stop
         return out
 
-    def through(self, frame: pd.DataFrame, work: Callable[[np.ndarray], np.ndarray], outputs: int = 0) -> np.ndarray:
-        """`work` on the features, with so many `outputs` a row. A long table goes through in chunks, side by side."""
-        size = int(np.clip(CHUNK_CELLS // (len(self.roles) + 4 * outputs), 500, 16_000))
-        starts = range(0, max(len(frame), 1), size)
+    def through(self, frame: pd.DataFrame, work: Callable[[np.ndarray], np.ndarray], out: np.ndarray) -> np.ndarray:
+        """Fill `out` with `work` on each row's features. A long table goes through in chunks, side by side."""
+        size = int(np.clip(CHUNK_CELLS // (len(self.roles) + 4 * out.shape[1]), 500, 16_000))
+
+        def chunk(start: int) -> None:
+            if len(X := self.transform(frame.iloc[start : start + size])):
+                out[start : start + size] = work(X)
+
         with one_blas_thread():
-            return np.concatenate(each(lambda start: work(self.transform(frame.iloc[start : start + size])), starts))
+            each(chunk, range(0, max(len(frame), 1), size))  # even a table without rows must have the columns
+        return out
 
 
 def find_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, int]:
