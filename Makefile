@@ -1,13 +1,22 @@
 PYTHON ?= python3
+WHEEL_PYTHON ?= $(PYTHON)
 BIN = .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test test-wheel lint
 
 run: .venv/.run
 	$(BIN)/python -m streamlit run app.py
 
 test: .venv/.dev
 	$(BIN)/python -m pytest
+
+# The built wheel, alone in a new environment, must train and predict with each method.
+test-wheel: .venv/.dev
+	rm -rf .venv/wheel
+	$(WHEEL_PYTHON) -m venv .venv/wheel
+	$(BIN)/python -m hatchling build -t wheel -d .venv/wheel
+	.venv/wheel/bin/pip install -q --disable-pip-version-check --no-compile .venv/wheel/*.whl pytest
+	.venv/wheel/bin/pytest -o pythonpath= tests/engine/test_commands.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -72,6 +72,7 @@ def say(what: str, value: float, unit: str = "s") -> None:
 
 def answer(visitor: Visitor) -> float:
     """Seconds from the last press to the end of the script that it started."""
+    visitor.page.wait_for_function("answered > pressed")
     return visitor.settle().page.evaluate("(answered - pressed) / 1000")
 
 
@@ -120,7 +121,8 @@ def large(args: argparse.Namespace) -> None:
         visitor = visit()
         for method, rows in product(args.methods, (args.rows // 10, args.rows)):
             path = upload(visitor, server.home, rows, method=method)
-            say(f"Train to first point, {method}, {rows:,} rows", until(press_train(visitor.go("Train")), FIRST_POINT))
+            visitor.go("Train").chart("curve")  # a person sees the page before pressing its button
+            say(f"Train to first point, {method}, {rows:,} rows", until(press_train(visitor), FIRST_POINT))
             say("  cancel", answer(visitor.click("Cancel").sees("Cancelled")))
             in_app = until(press_train(visitor), shows("Training finished"))
             spec = load_run(max(server.home.glob("*/*/runs/*.weakcore"), key=os.path.getmtime)).spec

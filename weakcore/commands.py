@@ -64,7 +64,7 @@ def predict(args: Namespace) -> None:
     if args.bags_out:
         write_atomically(args.bags_out, frame_to_csv(score_bags(run, table)))
     write_atomically(args.out, export_csv(table, score_table(run, table, args.threshold)))
-    print(f"Scored {len(table.frame):,} rows into {args.out}.", file=sys.stderr)
+    print(f"Scored {len(table.frame):,} row{'s' * (len(table.frame) > 1)} into {args.out}.", file=sys.stderr)
 
 
 def report(args: Namespace) -> None:

@@ -108,7 +108,7 @@ def repeated_id(spec: Spec) -> str | None:
     (current, table), spec = need_table(), replace(spec, group=None)
     return current.remember(
         "repeated id",
-        (spec.reserved, spec.keep),
+        (spec.reserved, spec.keep, spec.bag),
         lambda: default_group(feature_frame(table, spec), spec.bag is not None, spec.keep),
     )
 

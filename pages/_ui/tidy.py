@@ -27,14 +27,18 @@ def watch_for_leaving() -> ScriptRunContext | None:
     return get_script_run_ctx()
 
 
-def _tidy(context: ScriptRunContext | None) -> None:
-    if context is None or not runtime.exists() or runtime.get_instance().is_active_session(context.session_id):
-        return
-    # Streamlit keeps a closed session until other visitors displace it, and its callbacks hold their page's table.
+def drop_callbacks(context: ScriptRunContext) -> None:
+    """Streamlit keeps a closed session until other visitors displace it, and its callbacks hold their page's table."""
     with suppress(AttributeError):  # there is no public way to drop them
         context.session_state._state.clear()
         context.session_state._state._new_widget_state.widget_metadata.clear()
     context.fragment_storage.clear()
+
+
+def _tidy(context: ScriptRunContext | None) -> None:
+    if context is None or not runtime.exists() or runtime.get_instance().is_active_session(context.session_id):
+        return
+    drop_callbacks(context)
     downloads = runtime.get_instance().media_file_mgr
     downloads.clear_session_refs(context.session_id)
     downloads.remove_orphaned_files()

@@ -65,7 +65,7 @@ def account(table: Table, options: ReadOptions, reread: Reread) -> None:
 
 def overrides(options: ReadOptions, table: Table | None, reread: Reread) -> None:
     choices = {"sheet": table.sheets if table else (), "encoding": ENCODINGS} | ReadOptions.CHOICES
-    grid = st.grid(6, min_column_width=140)
+    grid = st.grid(len(ReadOptions.HELP), min_column_width=140)
     for name, text in ReadOptions.HELP.items():
         found = getattr(table.options, name) if table else None
         given = getattr(options, name)

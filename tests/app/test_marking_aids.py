@@ -45,6 +45,14 @@ def test_a_bag_label_written_once_is_suggested():
     assert (spec.method, spec.bag, spec.label) == ("mil", "batch", ("result",))
 
 
+def test_bags_are_suggested_in_a_long_shuffled_table():
+    rng = np.random.default_rng(0)
+    bag = rng.permutation(200_000) // 4
+    frame = pd.DataFrame({"bag": bag, "label": rng.integers(0, 2, 50_000)[bag]})
+    assert first_suggestion(frame).method == "mil"
+    assert first_suggestion(frame.assign(label=(rng.random(200_000) < 0.002) * 1)).method == "pu"
+
+
 def test_a_table_without_labels_starts_unmarked():
     spec = first_suggestion(pd.DataFrame({"x": [0.1, 0.2, 0.3], "city": ["Leeds", "York", "Hull"]}))
     assert (spec.method, spec.label) == ("pu", ())

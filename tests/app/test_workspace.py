@@ -85,7 +85,7 @@ def test_deleting_removes_only_that_project(workspace, project):
     assert [path.name for path in workspace.folder.iterdir()] == workspace.ids() == [other.id]
 
 
-@pytest.mark.parametrize("record", [b"{", b'{"version": 2, "name": "later.csv"}'])
+@pytest.mark.parametrize("record", [b"{", b'{"version": 99, "name": "later.csv"}'])
 def test_an_unreadable_record_is_reported_and_kept(project, record):
     project.record.write_bytes(record)
     with pytest.raises(InputError, match="damaged, or comes from a newer"):
@@ -93,10 +93,20 @@ def test_an_unreadable_record_is_reported_and_kept(project, record):
     assert project.record.read_bytes() == record
 
 
-def test_version_1_still_opens(workspace):
-    shutil.copytree(Path(__file__).parent / "saved_v1", workspace.folder / "old")
+@pytest.mark.parametrize("version", [1, 2])
+def test_released_work_still_opens(workspace, version):
+    shutil.copytree(Path(__file__).parent / f"saved_v{version}", workspace.folder / "old")
     project = workspace.open("old")
     assert project.table.frame["amount"].tolist() == [1.5, 2.5, 4.0]
     assert project.spec == Spec(method="pu", label=("seen",), edits={2: ("1",)}, settings=Settings(prior=0.7))
     [notes] = project.runs.all()
     assert (notes.threshold, notes.answers) == (0.4, {1: ()})
+
+
+def test_version_1_marks_stay_on_their_rows_in_a_file_with_subtotals(workspace):
+    shutil.copytree(Path(__file__).parent / "saved_v1", workspace.folder / "old")
+    rows = "amount;seen;shop\n12;yes;A\n30;;B\n42;;North Total\n7;;C\n9;;D\n16;;South Total\n"
+    (workspace.folder / "old/source").write_text(rows)
+    (project := workspace.open("old")).save(project.saved)
+    assert project.table.frame["shop"][3] == Project(project.folder).table.frame["shop"][3] == "C"
+    assert workspace.add(rows.encode(), Saved(name="new.csv")).table.frame["shop"].tolist() == list("ABCD")

@@ -17,9 +17,9 @@ from weakcore import (
     MultiInstanceClassifier,
     PartialLabelClassifier,
     PUClassifier,
+    parallel,
 )
 from weakcore.labels.arrays import sets_of
-from weakcore.learners import parallel
 
 ESTIMATORS = {
     "pu": PUClassifier,
@@ -62,7 +62,7 @@ def test_every_method_and_preset_learns_the_true_label(method, preset):
 def test_a_seed_gives_one_result_on_any_number_of_cores(method, monkeypatch):
     task = make_task(method, 300)
     first = fitted(task)
-    monkeypatch.setattr(parallel, "_cores", lambda: 1)
+    monkeypatch.setattr(parallel, "cores", lambda: 1)
     second = fitted(task)
     np.testing.assert_array_equal(first.predict_proba(task.frame), second.predict_proba(task.frame))
     assert first.estimates_ == second.estimates_

@@ -70,6 +70,14 @@ def test_pu_risk_averages_over_all_rows():
     assert labels.terms(f)["risk"] == pytest.approx(expected)
 
 
+def test_an_estimated_frequency_is_never_taken_for_a_given_one():
+    face = np.arange(20_000)[:, None] % 200 > 0
+    labels = Positives(face)
+    settled = labels.settle(labels, face * 10.0 - 5)
+    assert settled.frequency == pytest.approx(1) and not settled.stated
+    assert labels.with_frequency(1.0).stated
+
+
 def test_bag_posterior_matches_enumeration():
     bag = np.array([2, 0, 1, 0, 2, 2, 3, 1, 2])
     positive = np.array([True, False, True, True])

@@ -16,6 +16,7 @@ from benchmarks.tasks import make_task
 from weakcore import InputError, Settings, Spec, load_run, train
 from weakcore.events import Layer, Point
 from weakcore.labels import KINDS
+from weakcore.learners.presets import row_budget
 from weakcore.runs.archive import dumps, loads
 from weakcore.runs.marking import read_labels
 from weakcore.tables.table import Table
@@ -94,6 +95,30 @@ def test_how_label_columns_are_read():
     assert bags.summary().text == "2 bags of 2 rows: 1 positive, 1 negative"
 
 
+def test_one_yes_no_column_is_not_read_as_two_tags():
+    table = Table.from_frame(pd.DataFrame({"sale": ["Yes", "no", ""], "ids": ["0|1", "0", "1"]}))
+    with pytest.raises(InputError, match=r"'sale'.*one tag"):
+        read_labels(table, Spec(method="lcforest", label=("sale",)))
+    assert read_labels(table, Spec(method="lcforest", label=("ids",))).labels.classes == ("0", "1")
+
+
+def test_a_long_table_is_sampled_says_so_and_is_scored_whole():
+    frame, spec = table_and_spec("mil", rows=30_000)
+    run = train(frame, spec)
+    [finding] = [finding for finding in run.fit.assessment.findings if finding.check == "sample"]
+    assert f"{run.fit.rows_used:,} of the 30,000 rows" in finding.text and run.fit.rows_used < 15_000
+    others = np.setdiff1d(np.arange(30_000), run.fit.held.rows)
+    np.testing.assert_allclose(run.probability[others], run.model.probability(frame.iloc[others]), atol=1e-5)
+
+
+@pytest.mark.parametrize("preset", ["best", "quick"])
+@pytest.mark.parametrize("method", KINDS)
+def test_a_longer_table_gets_a_larger_sample(method, preset):
+    labels = make_task(method, 1000, 0).labels
+    shorter, longer = (row_budget(labels.take(np.arange(rows) % 1000), 30, preset) for rows in (100_000, 500_000))
+    assert longer >= 2 * shorter
+
+
 @pytest.mark.parametrize("preset", ["best", "quick", "published"])
 @pytest.mark.parametrize("method", KINDS)
 @settings(max_examples=1, derandomize=True, deadline=None)
@@ -120,9 +145,12 @@ def packed(files):
     return buffer.getvalue()
 
 
+@pytest.mark.parametrize(("version", "subtotals"), [(1, "keep"), (2, None)])
 @pytest.mark.parametrize("method", KINDS)
-def test_version_1_files_still_predict_the_same(method):
-    run, expected = load_run(FIXTURES / f"{method}-v1.weakcore"), pd.read_csv(FIXTURES / f"{method}-v1.csv")
+def test_released_files_still_predict_the_same(method, version, subtotals):
+    path = FIXTURES / f"{method}-v{version}.weakcore"
+    run, expected = load_run(path), pd.read_csv(path.with_suffix(".csv"))
+    assert run.source.options.subtotals == subtotals
     np.testing.assert_allclose(run.model.probability(expected), expected.filter(like="expected"), atol=1e-4)
     assert run.points and run.verdict().text
 

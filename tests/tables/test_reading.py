@@ -49,6 +49,7 @@ def workbook(**sheets):
         ("Sales, by city\n\n" + HEADER + BODY, [(1, "Above the header"), (2, "Empty")]),
         ("From,CRM,2024-01-31,\n" + HEADER + BODY, [(1, "Above the header")]),
         ("Who,Sales,Sales,Who\n" + HEADER + BODY, [(1, "Above the header")]),
+        ("\ufeff\ufeff" + HEADER + BODY, []),
         ("sep=,\n" + HEADER + BODY, [(1, "Above the header")]),
         (HEADER + ",-,-,\n" + BODY, [(2, "Units")]),
         (HEADER + ",EUR,pcs,\n" + BODY, [(2, "Units")]),
@@ -92,7 +93,39 @@ def test_odd_data_rows_stay(row):
 
 def test_rows_that_are_only_named_like_subtotals_stay():
     rows = ["Tea,4", "Soap,2", "Total Care,7", "Tea,1", "Soap,5", "Total Care,3", "Tea,3", "Total Care,3"]
-    assert len(read("\n".join(["product,sold", *rows])).frame) == len(rows)
+    by_chance = ["Tea,1", "Soap,2", "Total Care,3", "Tea,1", "Soap,1", "Total Care,2", "Tea,3"]
+    for some in (rows, by_chance):
+        assert len(read("\n".join(["product,sold", *some])).frame) == len(some)
+
+
+@pytest.mark.parametrize("rows", [40, 2000])
+@pytest.mark.parametrize("name", ["average", "Total Loss", "what do you mean"])
+def test_a_class_named_like_a_subtotal_stays_whatever_stands_beside_it(name, rows):
+    rng = np.random.default_rng(0)
+    beside = {
+        "year": 2024,
+        "sorted year": np.sort(rng.integers(2019, 2025, rows)),
+        "serial": 100_000 + np.arange(rows),
+        "time": 1_700_000_000 + np.sort(rng.integers(0, 86_400 * 30, rows)),
+        "mostly one": 1 + (rng.random(rows) < 0.03),
+        "rare flag": 1 * (rng.random(rows) < 0.02),
+        "tiny": (rng.random(rows) / 1000).round(6),
+    }
+    rating = [*rng.choice(["poor", name, "good"], rows - 2), name, "good"]
+    for column, values in beside.items():
+        assert not read(pd.DataFrame({"rating": rating, column: values}).to_csv(index=False)).set_aside, column
+
+
+SHOPS = "shop,sold\nA,12\nB,30\nNorth Total,42\n{}C,7\nD,9\nSouth Total,16\n"
+
+
+def test_only_a_true_total_of_totals_goes_with_a_subtotal():
+    assert read(SHOPS.format("Europe Total,42\n")).frame["shop"].tolist() == list("ABCD")
+    assert read(SHOPS.format("Total Wine,5\n")).frame["shop"].tolist() == ["A", "B", "Total Wine", "C", "D"]
+
+
+def test_subtotals_can_be_kept():
+    assert read(SHOPS.format(""), subtotals="keep").frame["sold"].tolist() == [12, 30, 42, 7, 9, 16]
 
 
 def test_one_stray_word_is_not_a_row_of_units():
@@ -136,6 +169,7 @@ def test_encoding_can_be_named():
     ("cells", "values"),
     [
         (["1,5", "1.234,25", "1 000"], [1.5, 1234.25, 1000]),
+        (["0,125", "1,250", "-3", ""], [0.125, 1.25, -3, np.nan]),
         (["$1,200.50", "($3.00)", "-$4"], [1200.5, -3, -4]),
         (["12,5 %", "−3 %", "4-"], [12.5, -3, -4]),
         (["1'234.5", "12,34,567.5", "１２"], [1234.5, 1234567.5, 12]),

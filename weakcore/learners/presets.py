@@ -37,7 +37,7 @@ def row_budget(labels: WeakLabels, width: int, preset: str) -> int:
         most, useful = 30_000 if labels.cascade else LONG, max(20 * rarer, 20_000)
     elif preset == "quick":
         most, useful = 8_000 if labels.cascade else 12_000 if labels.width == 1 else 20_000, max(6 * rarer, 6_000)
-    else:  # the published methods are slow enough as it is
+    else:  # no extra effort: the published methods are slow enough as it is
         most = useful = 10_000 if labels.cascade else 200_000
     return int(max(min(most * effort(labels), useful, FEATURE_CELLS // width, LABEL_CELLS // labels.width), LEAST_ROWS))
 

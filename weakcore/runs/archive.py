@@ -9,13 +9,14 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.runs.run import Run
 from weakcore.runs.shelf import write_atomically
 
 FORMAT = "weakcore run"
-VERSION = 1
+VERSION = 2
 MOST_BYTES = 3 * 2**30
 MOST_JSON_BYTES = 2**28
 
@@ -88,6 +89,8 @@ def _read(archive: zipfile.ZipFile) -> Run:
             "Upgrade Weakcore."
         )
     run = msgspec.json.decode(text, type=Document, dec_hook=get).run
+    if header.version == 1:  # its rows include any subtotals
+        run = replace(run, source=replace(run.source, options=replace(run.source.options, subtotals="keep")))
     run.model.try_out()
     run.summary()
     return run

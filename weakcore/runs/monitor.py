@@ -49,6 +49,7 @@ class Monitor(Follower):
         self.settings, self.truth, self.probe = settings, truth, probe
         self.points: list[Point] = []
         self._companions: dict[str, Iterator[Step]] = {}
+        self._side_by_side = 1
         self._latest: dict[str, Step] = {}
         self._calibrations: dict[str, tuple[WeakLabels, Mix | None]] = {}
 

@@ -39,7 +39,7 @@ def data_home() -> Path:
 class Saved(msgspec.Struct, frozen=True, kw_only=True):
     """The contents of project.json."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     name: str
     options: ReadOptions = msgspec.field(default_factory=ReadOptions)
     method: str | None = None
@@ -78,6 +78,8 @@ class Project(Memory):
             raise InputError(
                 f"The saved table {self.id} is damaged, or comes from a newer Weakcore ({error}). It was left as it is."
             ) from None
+        if self.saved.version == 1:  # its marks and runs count subtotals as rows
+            self.saved = replace(self.saved, version=2, options=replace(self.saved.options, subtotals="keep"))
         self.revision = 0
         self._history: deque[Saved] = deque(maxlen=UNDO_STEPS)
 

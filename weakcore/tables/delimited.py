@@ -32,7 +32,8 @@ _BLOCK = 16 * limits.MEGABYTE
 
 def read_delimited(data: bytes, options: ReadOptions) -> Grid:
     data, encoding = _to_utf8(data, options.encoding)
-    head = data[: limits.MEGABYTE].decode("utf-8-sig", "ignore")  # Arrow skips a byte-order mark too
+    data = data[3:] if data.startswith(2 * codecs.BOM_UTF8) else data  # Arrow skips one byte-order mark, uncopied
+    head = data[: limits.MEGABYTE].decode("utf-8-sig", "ignore")
     separator = options.separator or _find_separator(head)
     mark = SEPARATORS.get(separator or "", _NO_SEPARATOR)
     rows = _head_rows(head, mark)

@@ -120,7 +120,8 @@ def plain_readings(text: Text) -> dict[str, np.ndarray] | None:
         if zeros and max(np.nanmax(values), -float(np.nanmin(values))) < 2**53:
             return {"": values}
     if any(map(_DECIMAL_COMMA.fullmatch, head)):
-        return None if (values := cast_all(_to_points(text), pa.float64())) is None else {"comma": values}
+        values = cast_all(_to_points(text), pa.float64())
+        return None if values is None else {} if _are_codes(text, values) else {"comma": values}
     if (values := cast_all(text, pa.float64())) is None:
         return None
     if any("." in cell and not re.match(_MAY_BE_GROUPED, cell) for cell in head):

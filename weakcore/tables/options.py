@@ -35,6 +35,7 @@ class ReadOptions(msgspec.Struct, frozen=True):
     header_row: int | None = None
     decimal: str | None = None
     date_order: str | None = None
+    subtotals: str | None = None
 
     HELP: ClassVar[dict[str, str]] = {
         "sheet": "the sheet of a workbook to read",
@@ -43,11 +44,13 @@ class ReadOptions(msgspec.Struct, frozen=True):
         "header_row": "the row that holds the column names, counting from 1; 0 if there is none",
         "decimal": "the decimal mark: point (1,234.5) or comma (1.234,5)",
         "date_order": "how to read 01/02/2024: day-first or month-first",
+        "subtotals": "what to do with rows that sum up the group above them: drop or keep",
     }
     CHOICES: ClassVar[dict[str, tuple[str, ...]]] = {
         "separator": tuple(SEPARATORS),
         "decimal": tuple(DECIMALS),
         "date_order": DATE_ORDERS,
+        "subtotals": ("drop", "keep"),
     }
 
     def __post_init__(self) -> None:

@@ -9,9 +9,12 @@ import pyarrow.compute as pc
 
 from weakcore.tables.grid import VALUE, Grid, value_columns
 from weakcore.tables.numbers import parse_numbers
+from weakcore.tables.options import DECIMALS
 from weakcore.tables.text import trim
 
-_FOOT_ROWS = 12
+_FOOT_ROWS, _FIRST_GROUPS, _MOST_NESTED = 12, 200, 1000
+_LEAST_DIGITS = 4
+"""Two or three single digits add up by chance in one small table of a hundred."""
 _TOTAL = re.compile(
     r"((grand |sub)?totals?( general| général)?|totale|totaal|sum|summe|gesamt(summe|ergebnis)?|average|mean|[合総]計)"
     r"\b( ?\(.*\))? ?:?",
@@ -22,14 +25,14 @@ _SUBTOTAL = r"(?i)\b(sub-?|sous-)?(total[es]?|totaal|sum|average|mean)\b|(summe|
 
 def find_totals(grid: Grid, rows: np.ndarray) -> dict[int, str]:
     """Why each such row is not data, by its position."""
-    subtotals = _find_subtotals(grid, rows)
+    subtotals = rows[:0] if grid.options.subtotals == "keep" else _find_subtotals(grid, rows)
     return dict.fromkeys(subtotals.tolist(), "A subtotal") | _find_foot(grid, rows[~np.isin(rows, subtotals)])
 
 
 def _find_subtotals(grid: Grid, rows: np.ndarray) -> np.ndarray:
     """Rows such as "North Total", whose figures are the sums or the means of the rows since the one before.
 
-    If a table has any, its last group has one, so the whole table is searched only if a row near its end is so named.
+    If a table has any, its last group has one, so the table is searched only if a row near its end is so named.
     """
     foot = grid.read(rows[-grid.most_rows(_FOOT_ROWS) :]).values()
     named = [(row, i) for row in foot for i, cell in enumerate(row) if re.search(_SUBTOTAL, cell)]
@@ -38,20 +41,45 @@ def _find_subtotals(grid: Grid, rows: np.ndarray) -> np.ndarray:
     columns = [grid.cells[i] for i in {i for _, i in named}]
     labelled = np.any([pc.match_substring_regex(cells, _SUBTOTAL).fill_null(False) for cells in columns], axis=0)
     marks = np.flatnonzero(labelled[rows])
-    sizes = np.diff(marks, prepend=-1) - 1
-    if np.count_nonzero(sizes) < 2:
-        return rows[:0]
     figures = sorted({i for row, _ in named for i, cell in enumerate(row) if VALUE.fullmatch(cell)})[:6]
-    for i, mark in product(figures, ("point", "comma")):
-        values = parse_numbers(trim(grid.cells[i]), mark)[rows]
-        counted = np.isfinite(values) & ~labelled[rows]
-        sums, counts = (np.diff(part.cumsum()[marks], prepend=0) for part in (np.where(counted, values, 0), counted))
-        for summary in (sums, sums / counts.clip(1)):
-            proven = np.isclose(summary, values[marks], 1e-4, 0.005) & (sizes > 0)
-            if proven.sum() >= 0.8 * np.count_nonzero(sizes) and (proven & (summary != 0) & (counts > 1)).any():
-                # A total of totals has no rows of its own, and goes with the subtotal just above it.
-                return rows[marks[proven[np.maximum.accumulate(np.arange(len(marks)) * (sizes > 0))]]]
+    for i, decimal, mean in product(figures, DECIMALS, (False, True)):
+        for some in (marks[:_FIRST_GROUPS], marks):  # A class called "average" fails on the first few.
+            values = parse_numbers(trim(grid.cells[i][: rows[some[-1]] + 1]), decimal)[rows[: some[-1] + 1]]
+            if not len(found := _summaries(values, some, mean)):
+                break
+        else:
+            return rows[found]
     return rows[:0]
+
+
+def _summaries(values: np.ndarray, marks: np.ndarray, mean: bool) -> np.ndarray:
+    """The marks whose values sum up the rows above them, or none if that could be chance."""
+    counted = np.isfinite(values)
+    counted[marks] = False
+    sums, counts = (np.r_[0, part.cumsum()[marks]] for part in (np.where(counted, values, 0), counted))
+
+    def summary(first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        return (sums[last + 1] - sums[first]) / ((counts[last + 1] - counts[first]).clip(1) if mean else 1)
+
+    place, has_rows = np.arange(len(marks)), np.diff(marks, prepend=-1) > 1
+    expected = summary(place, place)
+    proven = has_rows & _agree(expected, values[marks])
+    # Years, serial numbers and columns of zeros agree too, but with any row of the group as well.
+    telling = has_rows & (np.diff(counts) > 1) & ~_agree(expected, values[marks - 1], slack=10)
+    groups, evidence = has_rows.sum(), expected[proven & telling]
+    if proven.sum() < 0.8 * groups or len(evidence) < max(2, 0.8 * telling.sum(), 0.1 * groups):
+        return marks[:0]
+    if sum(len(f"{value:g}") for value in evidence[:_LEAST_DIGITS]) < _LEAST_DIGITS:
+        return marks[:0]
+    for at in place[1:][~has_rows[1:]]:  # A total of totals has no rows of its own.
+        starts = np.r_[0, place[max(at - _MOST_NESTED, 0) : at]]
+        proven[at] = proven[at - 1] and _agree(summary(starts, at), values[marks[at]]).any()
+    return marks[proven]
+
+
+def _agree(computed: np.ndarray, written: np.ndarray, slack: int = 1) -> np.ndarray:
+    """Equal, but for the rounding of figures for display."""
+    return np.isclose(computed, written, slack * 1e-4, slack * 0.005)
 
 
 def _find_foot(grid: Grid, rows: np.ndarray) -> dict[int, str]:
@@ -90,10 +118,9 @@ def _adds_up(grid: Grid, rows: np.ndarray, row: list[str], needed: int) -> bool:
     found = 0
     for i in [i for i, cell in enumerate(row) if VALUE.fullmatch(cell)][:6]:
         text = trim(pa.chunked_array([*grid.cells[i].take(rows).chunks, pa.array([row[i]], pa.large_string())]))
-        readings = (parse_numbers(text, mark) for mark in ("point", "comma"))
+        readings = (parse_numbers(text, mark) for mark in DECIMALS)
         found += any(
-            np.count_nonzero(parts := v[:-1][np.isfinite(v[:-1])]) > 2 and np.isclose(parts.sum(), v[-1], 1e-4, 0.005)
-            for v in readings
+            np.count_nonzero(parts := v[:-1][np.isfinite(v[:-1])]) > 2 and _agree(parts.sum(), v[-1]) for v in readings
         )
         if found >= needed:
             return True
