@@ -3,14 +3,14 @@
 import streamlit as st
 
 from pages._ui import samples, shell, state
-from pages._ui.stage import stage
+from pages._ui.stage import address, change_scene, stage
 from weakcore.teaching.digits import Digits
 from weakcore.teaching.lessons import LESSONS
 
 shell.guard(__file__)
 
 SAMPLES = {method: samples.SAMPLES[f"{method}_digits"] for method, lesson in LESSONS.items() if lesson.digits}
-method = next((method for method in SAMPLES if method == st.query_params.get("method")), "pu")
+method = asked if (asked := address().get("method", "")) in SAMPLES else "pu"
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.header("Digits", anchor=False, width=200)
@@ -20,7 +20,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         required=True,
         format_func=lambda method: SAMPLES[method].title,
         label_visibility="collapsed",
-        **state.bound("experiment", method, lambda new: st.query_params.from_dict({"method": new})),
+        **state.bound("experiment", method, lambda new: change_scene({"method": new})),
     )
     st.space("stretch")
     st.page_link(f"pages/lesson_{method}.py", label="Lesson", icon=":material/school:")

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from pages._ui import shell, state
-from pages._ui.stage import stage
+from pages._ui.stage import address, change_scene, stage
 from pages._ui.text import plain
 from weakcore.settings import PRESETS
 from weakcore.teaching.lessons import LESSONS
@@ -15,7 +15,7 @@ from weakcore.teaching.toys import TOYS
 
 shell.guard(__file__)
 
-scene, wrong = Scene.read(st.query_params)
+scene, wrong = Scene.read(address())
 lesson, controls, offered = LESSONS[scene.method], dict(scene.controls), choices(scene.method)
 tips = {Scene.of(tip.link): tip for tip in (*lesson.watch.values(), *lesson.tips.values())}
 tip, usual = tips.get(scene), Scene.of(f"method={scene.method}")
@@ -24,7 +24,7 @@ tip, usual = tips.get(scene), Scene.of(f"method={scene.method}")
 def move(_: object) -> None:
     """All controls are read again, as the address may lag behind two quick moves."""
     moved = {name: st.session_state.get(f"{scene.method}-{name}", value) for name, value in controls.items()}
-    st.query_params.from_dict(Scene.read({"method": scene.method} | moved)[0].query)
+    change_scene(Scene.read({"method": scene.method} | moved)[0].query)
 
 
 def control(name: str) -> dict[str, Any]:
@@ -50,13 +50,17 @@ with st.container(horizontal=True, vertical_alignment="center"):
         format_func=lambda method: LESSONS[method].name,
         required=True,
         label_visibility="collapsed",
-        **state.bound("playground-method", scene.method, lambda new: st.query_params.from_dict({"method": new})),
+        **state.bound("playground-method", scene.method, lambda new: change_scene({"method": new})),
     )
     st.space("stretch")
     menu = {one.title: one.query for other, one in tips.items() if other != usual}
-    if chosen := st.menu_button("Try this", list(menu), icon=":material/lightbulb:"):
-        st.query_params.from_dict(menu[chosen])
-        st.rerun()
+    st.menu_button(
+        "Try this",
+        list(menu),
+        key="tip",
+        on_click=lambda: change_scene(menu[st.session_state.tip]),
+        icon=":material/lightbulb:",
+    )
     st.page_link(f"pages/lesson_{scene.method}.py", label="Lesson", icon=":material/school:")
 
 knobs, screen = st.columns([21, 79])

@@ -24,9 +24,10 @@ def show(method: str) -> None:
         tip, *others = lesson.watch.values()
         if others:
             options = {one.title: one for one in lesson.watch.values()}
-            tip = options[
-                st.segmented_control("Scene", options, default=tip.title, required=True, label_visibility="collapsed")
-            ]
+            chosen = st.segmented_control(  # `stage.change_scene` says why it reruns
+                "Scene", options, default=tip.title, required=True, on_change=st.rerun, label_visibility="collapsed"
+            )
+            tip = options[chosen]
     st.markdown(tip.notice)
     screen = st.container()
 

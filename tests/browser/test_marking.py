@@ -55,6 +55,7 @@ def test_positives_by_rule_tick_and_lasso_with_undo(visitor):
 
 def test_editing_one_set_and_asking_what_if(visitor):
     visitor.sample("pll_tickets").go("Labels").sees("5 classes")
+    visitor.chart("summary")  # the grid moves down as this appears
     grid, place = label_cell(visitor, 2)
     grid.dblclick(position=place, delay=50)
     editor = visitor.page.locator("#portal input")

@@ -46,6 +46,15 @@ def test_a_copied_link_gives_the_same_scene(visitor, stage, new_visitor):
     assert other.scores() == stage.scores() and other.picture() == stage.picture()
 
 
+def test_a_control_moved_while_the_player_asks_for_stills_changes_the_scene(visitor, stage):
+    # Streamlit sends together whatever changes before a timer of 0 ms fires. This makes that last, as on a busy laptop.
+    visitor.context.add_init_script(
+        "const later = setTimeout; window.setTimeout = (f, ms, ...rest) => later(f, ms === 0 ? 1500 : ms, ...rest)"
+    )
+    visitor.page.goto(f"{visitor.url}/playground?method=mil&preset=best&seed=17")
+    stage.shows("size=6").nudge("Rows in a bag").shows("size=7")
+
+
 def test_a_malformed_link_falls_back_with_a_notice_and_an_impossible_scene_says_why(visitor, stage):
     visitor.open("playground?method=svm&noise=loud&prior=9&*b*=1#step=x&row=99999&score=constructor")
     visitor.sees("Part of this link was not understood (method, noise, prior, *b*)")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from uuid import uuid4
 
@@ -27,6 +28,22 @@ COLOURS = {
 STUDIO = Studio()
 PATIENCE = 0.4
 """How many seconds a request for stills is held, so that they travel in batches."""
+
+
+def change_scene(query: Mapping[str, str]) -> None:
+    """For the callback of a control beside a stage: go to this address, and run the whole page.
+
+    The browser may send a change together with the player's request for stills, which alone would rerun only the stage.
+    """
+    st.session_state.next_scene = query
+    st.rerun()
+
+
+def address() -> Mapping[str, str]:
+    """The page's query. A change is made only now, as the player's next request would bring back the old address."""
+    if (query := st.session_state.pop("next_scene", None)) is not None:
+        st.query_params.from_dict(query)
+    return st.query_params
 
 
 def stage(script: Script, *, name: str = "", row: int | None = None, metric: str = "", linked: bool = False) -> None:
