@@ -41,7 +41,10 @@ new MutationObserver(([{ target }]) => {
 }).observe(document, { subtree: true, attributeFilter: ["data-test-script-state"] })
 """
 FIRST_POINT = "document.querySelector('.st-key-curve .js-plotly-plot')?.data?.[0]?.uid"
-PRESS_TRAIN = "[...document.querySelectorAll('main button')].find(button => button.innerText.endsWith('Train')).click()"
+PRESS = """name => {
+    window.pressed = performance.now()
+    Array.from(document.querySelectorAll("main button")).find(button => button.innerText.endsWith(name)).click()
+}"""
 
 
 @contextmanager
@@ -87,8 +90,8 @@ def shows(text: str) -> str:
     return f"document.querySelector('main').textContent.includes('{text}')"
 
 
-def press_train(visitor: Visitor) -> Visitor:
-    visitor.page.evaluate(f"window.pressed = performance.now(); {PRESS_TRAIN}")
+def press(visitor: Visitor, button: str = "Train") -> Visitor:
+    visitor.page.evaluate(PRESS, button)
     return visitor
 
 
@@ -112,7 +115,7 @@ def samples(_: argparse.Namespace) -> None:
         visitor.page.wait_for_function("document.querySelector('main h1')")
         say("Launch to first page", time.perf_counter() - start)
         for name in SAMPLES:
-            say(f"Train to verdict, {name}", until(press_train(visitor.sample(name)), shows("Training finished")))
+            say(f"Train to verdict, {name}", until(press(visitor.sample(name)), shows("Training finished")))
 
 
 def large(args: argparse.Namespace) -> None:
@@ -122,9 +125,9 @@ def large(args: argparse.Namespace) -> None:
         for method, rows in product(args.methods, (args.rows // 10, args.rows)):
             path = upload(visitor, server.home, rows, method=method)
             visitor.go("Train").chart("curve")  # a person sees the page before pressing its button
-            say(f"Train to first point, {method}, {rows:,} rows", until(press_train(visitor), FIRST_POINT))
-            say("  cancel", answer(visitor.click("Cancel").sees("Cancelled")))
-            in_app = until(press_train(visitor), shows("Training finished"))
+            say(f"Train to first point, {method}, {rows:,} rows", until(press(visitor), FIRST_POINT))
+            say("  cancel", until(press(visitor, "Cancel"), shows("Cancelled")))
+            in_app = until(press(visitor.settle()), shows("Training finished"))
             spec = load_run(max(server.home.glob("*/*/runs/*.weakcore"), key=os.path.getmtime)).spec
             assert spec.method == method
             table, start = read_table(path), time.perf_counter()
@@ -183,7 +186,7 @@ def classroom(args: argparse.Namespace) -> None:
         stop, start = Event(), time.perf_counter()
         waits = pool.submit(page_answers, server, secret, stop)
         try:
-            for pupil in list(map(press_train, pupils)):
+            for pupil in list(map(press, pupils)):
                 until(pupil, shows("Training finished"))
         finally:
             stop.set()
