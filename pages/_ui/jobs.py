@@ -11,7 +11,7 @@ from pages._ui.text import plain
 from weakcore.runs.jobs import Job, JobQueue, Work
 
 QUEUE = JobQueue(slots=int(os.environ.get("WEAKCORE_JOBS", "2")))
-REFRESH = 0.5
+LIVELY_SECONDS = 5
 
 
 def training_key(project_id: str) -> str:
@@ -44,12 +44,12 @@ def watch(key: str, progress: Callable[[Job], tuple[float, str]], draw: Callable
     """
     if (first := find(key)) is None:
         return
-    live, status = first.active, first.status
+    live, status, pace = first.active, first.status, _pace(first)
 
-    @st.fragment(run_every=(REFRESH if status == "running" else 1) if live else None)
+    @st.fragment(run_every=pace if live else None)
     def panel() -> None:
         job = find(key)
-        if job is None or (live and (job.status != status or not job.active)):
+        if job is None or (live and (job.status != status or _pace(job) != pace or not job.active)):
             st.rerun()
         with st.container():
             if job.active:
@@ -60,10 +60,15 @@ def watch(key: str, progress: Callable[[Job], tuple[float, str]], draw: Callable
                 st.info("Cancelled.", icon=":material/cancel:")
         if draw:
             draw(job)
-        if job.active and progress(job)[0] > 0.9 and linger(job, job.finished.is_set, 0.6 * REFRESH):
+        if job.active and progress(job)[0] > 0.9 and linger(job, job.finished.is_set, 0.4):
             st.rerun()
 
     panel()
+
+
+def _pace(job: Job) -> float:
+    """Seconds between refreshes. Each costs the browser a tenth of a second, which a long job misses on one machine."""
+    return 0.5 if job.status == "running" and time.monotonic() - job.started < LIVELY_SECONDS else 1
 
 
 def linger(job: Job, ready: Callable[[], bool], seconds: float) -> bool:
