@@ -60,4 +60,5 @@ def read_keys(series: pd.Series) -> np.ndarray:
     codes, values = distinct(as_text(series))
     untidy = pc.match_substring_regex(values, r"[^!-~]|[.,]0+$")
     keys = pc.replace_with_mask(values, untidy, pa.array(map(tidy, values.filter(untidy).to_pylist()), values.type))
-    return np.append(distinct(pc.if_else(pc.is_in(values, pa.array(NEVER_NAMES)), None, keys))[0], -1)[codes]
+    found, _ = distinct(pc.if_else(pc.is_in(values, pa.array(NEVER_NAMES)), None, keys))
+    return np.append(found, np.int64(-1))[codes]
