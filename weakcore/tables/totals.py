@@ -40,7 +40,8 @@ def _find_subtotals(grid: Grid, rows: np.ndarray) -> np.ndarray:
         return rows[:0]
     columns = [grid.cells[i] for i in {i for _, i in named}]
     labelled = np.any([pc.match_substring_regex(cells, _SUBTOTAL).fill_null(False) for cells in columns], axis=0)
-    marks = np.flatnonzero(labelled[rows])
+    if len(marks := np.flatnonzero(labelled[rows])) < 2:
+        return rows[:0]
     figures = sorted({i for row, _ in named for i, cell in enumerate(row) if VALUE.fullmatch(cell)})[:6]
     for i, decimal, mean in product(figures, DECIMALS, (False, True)):
         for some in (marks[:_FIRST_GROUPS], marks):  # A class called "average" fails on the first few.
