@@ -1,6 +1,7 @@
 """What the lessons say about each scene, against what the engine does in it. Tests are named after their claims."""
 
 import tomllib
+from copy import copy
 from functools import cache
 from pathlib import Path
 
@@ -23,7 +24,9 @@ TIPS = {
 
 
 class Seen:
-    """A film as the player shows it."""
+    """A film as the player shows it. Scores are the one that it shows, unless another is named."""
+
+    metric = "accuracy"
 
     def __init__(self, script):
         self.film = Film(script.experiment())
@@ -35,10 +38,10 @@ class Seen:
     def unpack(self, packed):
         return np.frombuffer(packed, np.uint8).reshape(-1, *self.truth.shape) / 255
 
-    def curve(self, metric="accuracy", role="weak"):
-        return np.array([still.views[role].scores[metric] for still in self.stills])
+    def curve(self, metric=None, role="weak"):
+        return np.array([still.views[role].scores[metric or self.metric] for still in self.stills])
 
-    def score(self, metric="accuracy", role="weak"):
+    def score(self, metric=None, role="weak"):
         return self.curve(metric, role)[-1]
 
     @property
@@ -50,7 +53,10 @@ seen = cache(Seen)
 
 
 def scene(name, **moved):
-    return seen(Scene.read(TIPS[name].query | moved)[0])
+    it = copy(seen(Scene.read(TIPS[name].query | moved)[0]))
+    it.metric = TIPS[name].metric
+    assert it.metric in it.film.opening()["metrics"]
+    return it
 
 
 def digits(method):
@@ -83,7 +89,7 @@ def test_pu_non_negative():
 def test_pu_low_prior():
     it = scene("pu_low_prior")
     assert it.score("precision") > 0.95
-    assert it.score("recall") == pytest.approx(0.5, abs=0.12)
+    assert it.score() == pytest.approx(0.5, abs=0.12)
 
 
 def test_pu_high_prior():
@@ -99,6 +105,7 @@ def test_pu_bias():
     left = x <= x[it.face[:, 0]].max()
     assert left[positive].mean() < 0.45
     assert found[positive & left].mean() > 0.85 and found[positive & ~left].mean() < 0.3
+    assert it.score() < 0.5
 
 
 def test_pll_row():
@@ -147,15 +154,15 @@ def test_mil_single():
 def test_mil_rare():
     it = scene("mil_rare")
     assert (len(it.film.labels.sizes), len(it.face)) == (24, 480)
-    assert it.score("recall") < 0.15 and it.score("f1") < 0.2
-    assert it.score() > 0.9
+    assert it.score("recall") < 0.15 and it.score() < 0.2
+    assert it.score("accuracy") > 0.9
 
 
 def test_mil_rare_small():
     it = scene("mil_rare_small")
     assert (it.truth == scene("mil_rare").truth).all()
     assert len(it.film.labels.sizes) == 5 * 24 and it.face.mean() < 0.3
-    assert it.score("f1") > 0.7
+    assert it.score() > 0.7
 
 
 def test_lcforest_cell():
@@ -172,25 +179,29 @@ def test_lcforest_high_theta():
     it = scene("lcforest_high_theta")
     assert max(layer.right + layer.wrong for layer in it.layers) < 0.05 * (it.truth & ~it.face).sum()
     assert not any(it.layers[-1].flagged)
-    assert it.score("recall") < 0.1
+    assert it.score() < 0.1 and it.score(role="naive") < 0.15
+    assert scene("lcforest_high_theta", theta=0.4).score(role="naive") > 0.5
 
 
 def test_lcforest_low_theta():
     it, patient = scene("lcforest_low_theta"), scene("lcforest_low_theta", theta=0.4)
     assert len(it.layers) == 2 < len(patient.layers) and all(it.layers[-1].flagged)
     assert patient.layers[-1].wrong < it.layers[-1].wrong / 2
+    assert it.score(role="naive") == pytest.approx(it.score(), abs=0.03)
+    assert patient.score(role="naive") < min(patient.score(), it.score(role="naive")) - 0.2
 
 
 def test_lcforest_most_missing():
     it = scene("lcforest_most_missing")
-    assert it.layers[-1].right < 0.1 * (it.truth & ~it.face).sum() and it.score("micro_f1") < 0.4
-    assert scene("lcforest_most_missing", preset="best").score("micro_f1") > 0.8
+    assert it.layers[-1].right < 0.1 * (it.truth & ~it.face).sum() and it.score() < 0.4
+    assert scene("lcforest_most_missing", preset="best").score() > 0.8
 
 
 def test_pu_digits():
     it = digits("pu")
     assert it.face.sum() / it.truth.sum() == pytest.approx(0.3, abs=0.03)
     assert 0.5 < it.score(role="naive") < 0.6 and it.score() > 0.8 and it.score(role="supervised") > 0.95
+    assert it.risk.min() > 0
 
 
 def test_pll_digits():

@@ -1,4 +1,7 @@
-"""The three digit experiments of ABEJA's article, as published, on a file of 8 x 8 digits with weak labels."""
+"""The three digit experiments of ABEJA's article, on a file of 8 x 8 digits with weak labels.
+
+The methods are as published. PU takes the non-negative risk, as the unbiased one sinks below zero here.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +27,8 @@ class Digits(Struct, frozen=True):
 
     def experiment(self) -> Experiment:
         table, spec = pd.read_csv(self.path), self.spec
-        settings = structs.replace(spec.settings, preset="published", rounds=TOYS[spec.method].steps)
+        settings = structs.replace(
+            spec.settings, preset="published", risk="non-negative", rounds=TOYS[spec.method].steps
+        )
         images = table.filter(like="pixel_").to_numpy()[:SHOWN] / DARKEST
         return Experiment(table, structs.replace(spec, settings=settings), table[:1], images)

@@ -16,9 +16,10 @@ class Tip(Struct, frozen=True):
     link: str
     """The playground's query."""
     notice: str
+    metric: str
+    """The score that shows what `notice` says."""
     row: int | None = None
     """The row to follow."""
-    metric: str = ""
 
     @property
     def query(self) -> dict[str, str]:

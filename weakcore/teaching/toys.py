@@ -137,7 +137,13 @@ TOYS = {
             "noise": NOISE,
             "lost": Dial("Tags missing", 0.0, 0.9, 0.5, 0.05, "The share of true tags that were not recorded."),
             "theta": Dial(
-                "Threshold θ", 0.05, 0.95, 0.4, 0.05, "How sure every forest must be before a missing tag is added."
+                "Threshold θ",
+                0.05,
+                0.95,
+                0.4,
+                0.05,
+                "How sure every forest must be before a missing tag is added. With the published preset, it is also "
+                "the vote at which all three models predict a tag.",
             ),
         },
         "blobs",
