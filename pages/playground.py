@@ -2,6 +2,7 @@
 
 from typing import Any
 from urllib.parse import urlencode
+from uuid import uuid4
 
 import streamlit as st
 
@@ -27,6 +28,11 @@ def move(_: object) -> None:
     change_scene(Scene.read({"method": scene.method} | moved)[0].query)
 
 
+def try_this(query: dict[str, str]) -> None:
+    st.session_state.take = uuid4().hex
+    change_scene(query)
+
+
 def control(name: str) -> dict[str, Any]:
     return state.bound(f"{scene.method}-{name}", controls[name], move)
 
@@ -49,6 +55,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         list(LESSONS),
         format_func=lambda method: LESSONS[method].name,
         required=True,
+        wrap=True,
         label_visibility="collapsed",
         **state.bound("playground-method", scene.method, lambda new: change_scene({"method": new})),
     )
@@ -58,13 +65,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Try this",
         list(menu),
         key="tip",
-        on_click=lambda: change_scene(menu[st.session_state.tip]),
+        on_click=lambda: try_this(menu[st.session_state.tip]),
         icon=":material/lightbulb:",
     )
     st.page_link(f"pages/lesson_{scene.method}.py", label="Lesson", icon=":material/school:")
 
+# Where the columns stack, as on a phone, the scene comes first.
+st.html("<style>@media (max-width: 640px) { .stColumn:has(.st-key-knobs) { order: 1 } }</style>")
 knobs, screen = st.columns([21, 79])
-with knobs.container(gap="xsmall"):
+with knobs.container(gap="xsmall", key="knobs"):
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         pick("shape", "Shape")
         st.number_input("Seed", SEEDS[0], SEEDS[-1], width=64, **control("seed"))
@@ -86,6 +95,7 @@ with screen.container(gap="xsmall"):
         scene,
         name=urlencode(scene.query),
         row=tip.row if tip else None,
-        metric=tip.metric if tip else "",
+        metric=tip.metric if tip and scene != usual else "",
+        take=st.session_state.get("take", ""),
         linked=True,
     )

@@ -52,4 +52,4 @@ def show(method: str) -> None:
     from weakcore.teaching.scene import Scene
 
     with screen:
-        stage(Scene.of(tip.link), name=tip.link, row=tip.row, metric=tip.metric)
+        stage(Scene.of(tip.link), name=tip.link, row=tip.row, metric=tip.metric, take=tip.link)

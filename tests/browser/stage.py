@@ -36,6 +36,11 @@ class Stage:
         self.visitor.main.get_by_role("slider", name=label).press(key)
         return self
 
+    def try_this(self, title):
+        self.visitor.main.get_by_role("button", name="Try this").click()
+        self.visitor.page.get_by_role("menuitem", name=title).click()
+        return self
+
     def picture(self):
         return self.root.locator(".pictures canvas").evaluate_all(PICTURE)
 

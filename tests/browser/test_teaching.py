@@ -44,6 +44,9 @@ def test_a_copied_link_gives_the_same_scene(visitor, stage, new_visitor):
     expect(other.root).to_have_attribute("data-step", "25")
     expect(other.visitor.main.get_by_role("slider", name="Rows in a bag")).to_have_value("7")
     assert other.scores() == stage.scores() and other.picture() == stage.picture()
+    other.visitor.page.evaluate("location.hash = 'step=20&score=recall'")
+    expect(other.root).to_have_attribute("data-step", "20")
+    expect(other.root.get_by_role("combobox")).to_have_value("recall")
 
 
 def test_a_control_moved_while_the_player_asks_for_stills_changes_the_scene(visitor, stage):
@@ -62,10 +65,16 @@ def test_a_malformed_link_falls_back_with_a_notice_and_an_impossible_scene_says_
     stage.nudge("Positives marked", "End").shows("labelled=0.95").nudge("Prior", "Home")
     visitor.sees("are already marked positive")
     expect(visitor.main.get_by_text("not understood")).to_have_count(0)
-    visitor.main.get_by_role("button", name="Try this").click()
-    visitor.page.get_by_role("menuitem", name="Give too high a prior").click()
-    stage.shows("labelled=0.25&prior=0.7")
+    stage.try_this("Give too low a prior").shows("labelled=0.25&prior=0.2").trained().seek(3)
+    expect(stage.root.get_by_role("combobox")).to_have_value("recall")
+    stage.try_this("Give too high a prior").shows("labelled=0.25&prior=0.7")
     expect(visitor.main.get_by_role("slider", name="Prior")).to_have_value("0.7")
+    expect(stage.root.get_by_role("combobox")).to_have_value("accuracy")
+    expect(stage.root).to_have_attribute("data-step", "60")
+
+    visitor.page.set_viewport_size({"width": 390, "height": 844})
+    expect(stage.root.locator(".weak .map")).to_be_in_viewport(ratio=0.9)
+    expect(visitor.main.get_by_role("radio", name="Incomplete tags")).to_be_in_viewport(ratio=0.9)
 
 
 def test_the_lessons_play_and_lead_to_the_playground_and_the_digits(visitor, stage):

@@ -46,9 +46,12 @@ def address() -> Mapping[str, str]:
     return st.query_params
 
 
-def stage(script: Script, *, name: str = "", row: int | None = None, metric: str = "", linked: bool = False) -> None:
+def stage(
+    script: Script, *, name: str = "", row: int | None = None, metric: str = "", take: str = "", linked: bool = False
+) -> None:
     """Play the script, following `row` and showing `metric` at first. A page has one stage.
 
+    A visitor's pause carries over to the next script, but a new `take` plays from the start.
     With `linked`, the player keeps its step, row and score in the address. In a browser test it is `.stage`, whose
     `data-scene` is `name`, and which also has `data-step` and `data-done`.
     """
@@ -59,7 +62,7 @@ def stage(script: Script, *, name: str = "", row: int | None = None, metric: str
         row = int(np.argmax((film.labels.face != film.truth).any(1)))
     opening = msgspec.json.encode(film.opening()).decode()
     fixed = {"id": film.id, "opening": opening, "colours": COLOURS, "scene": name}
-    _reel(showing, fixed | {"row": row, "metric": metric, "linked": linked})
+    _reel(showing, fixed | {"row": row, "metric": metric, "take": take, "linked": linked})
 
 
 @st.fragment

@@ -53,7 +53,7 @@ function cascadeCharts({ film, stills, index, row, ink }) {
   const lowest = layers.map((_, i) => Math.min(...votes.map((vote) => vote.values[i])))
   votes.push({ name: "Lowest", colour: ink.classes[tag], width: 3, values: lowest })
   const counts = film.classes.map((name, k) => ({
-    name: `${name} ${layer.counts[k]}/${Math.round(layer.bound[k])}${layer.flagged[k] ? " ⚑" : ""}`,
+    name: `${name} ${layer.counts[k]}/${Math.ceil(layer.bound[k] - 1e-6)}${layer.flagged[k] ? " ⚑" : ""}`,
     colour: ink.classes[k],
     width: k === tag ? 2.5 : 1.2,
     bare: true,
@@ -96,6 +96,7 @@ const KINDS = {
       },
     ],
     weakLabel: (film, row) => (film.face[row] ? "odd" : "?"),
+    settled: "So a marked digit's bar is always full.",
   },
   pll: {
     naive: "Takes all candidates as equally true",
@@ -114,6 +115,7 @@ const KINDS = {
       const series = film.classes.map(line).filter((_, k) => rowOf(film, film.face, row)[k])
       return [{ title: "Weights of this row's candidates", range: [0, 1], series }]
     },
+    settled: "So only its candidates get any weight.",
   },
   mil: {
     naive: "Gives every row its bag's label",
@@ -135,6 +137,7 @@ const KINDS = {
       ]
     },
     weakLabel: (film, row) => (film.face[row] ? "9 in bag" : "no 9"),
+    settled: "So a “no 9” bar is always empty.",
   },
   lcforest: {
     naive: "Takes a missing tag as absent",

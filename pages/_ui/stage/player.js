@@ -30,6 +30,8 @@ class Player {
       }),
     ]
     this.watchers.forEach((watcher) => watcher.observe(root))
+    this.relink = () => this.linked && this.cue(location.hash)
+    addEventListener("hashchange", this.relink)
   }
 
   get at() {
@@ -42,29 +44,22 @@ class Player {
       style.getPropertyValue(`--st-${name}`).trim(),
     )
     this.ink = { ...data.colours, text, page, font }
-    if (data.id !== this.id) this.open(data)
+    const replay = data.take !== this.take
+    Object.assign(this, { take: data.take, suggested: { row: data.row, metric: data.metric } })
+    if (data.id !== this.id) this.open(data, replay)
+    else if (replay) (this.cue(""), this.share())
     if (data.start <= this.stills.length) this.stills.splice(data.start, Infinity, ...decode(data.stills))
     this.done = data.done && data.start <= this.stills.length
     this.redraw()
   }
 
-  open({ id, opening, row, metric, linked, scene }) {
+  open({ id, opening, linked, scene }, replay) {
     const film = decode(opening),
       similar = film.method === this.film?.method,
       first = !this.film
     this.before = similar ? (this.done && this.stills.length ? this.stills : this.before) : null
-    const link = new URLSearchParams(first && linked ? location.hash.slice(1) : "")
-    const whole = (name, most) =>
-      /^\d+$/.test(link.get(name)) && link.get(name) >= 1 && link.get(name) <= most ? link.get(name) - 1 : null
-    const step =
-      whole("step", film.steps + 1) ?? (first && matchMedia("(prefers-reduced-motion)").matches ? film.steps : null)
-    this.paused = step !== null || (this.paused && similar)
-    this.target = step ?? (this.paused ? this.target : 0)
-    this.row = whole("row", film.bag.length) ?? row
-    this.metric = [link.get("score"), metric, similar && this.metric, ...Object.keys(film.metrics)].find((name) =>
-      Object.hasOwn(film.metrics, name),
-    )
-    Object.assign(this, { id, film, linked, scene, stills: [], playing: !this.paused, hover: null })
+    if (!similar) this.metric = null
+    Object.assign(this, { id, film, linked, scene, stills: [], hover: null })
 
     this.find(".pictures").replaceChildren()
     this.drawPictures = (film.images ? gallery : maps)(this.find(".pictures"), film, this.ink, (row, chosen) => {
@@ -73,20 +68,37 @@ class Player {
     })
     const hint = film.images
       ? [
-          "Under each digit are its weak label and, in colour, the belief of a model that never saw it. Click a digit to follow it.",
+          "Under each digit are its weak label and, in colour, a belief that combines that label with a model that ",
+          `never saw the digit. ${KINDS[film.method].settled} Click a digit to follow it.`,
         ]
       : [...KINDS[film.method].key(this), " Shading: the prediction. Click a dot to follow it."]
     this.find(".key").replaceChildren(...hint)
-    const options = Object.entries(film.metrics).map(
-      ([name, title]) => new Option(title, name, false, name === this.metric),
-    )
+    const options = Object.entries(film.metrics).map(([name, title]) => new Option(title, name))
     this.picker = element(
       "select",
       { ariaLabel: "Score", onchange: () => ((this.metric = this.picker.value), this.share()) },
       ...options,
     )
     this.find(".charts").replaceChildren()
+    this.cue(first && linked ? location.hash : "", similar && !replay)
     if (!first) this.share()
+  }
+
+  // Take the step, row and score from `hash`, or else start afresh. With `resume`, the visitor's pause carries over.
+  cue(hash, resume = false) {
+    const { film, suggested } = this,
+      link = new URLSearchParams(hash.slice(1))
+    const whole = (name, most) =>
+      /^\d+$/.test(link.get(name)) && link.get(name) >= 1 && link.get(name) <= most ? link.get(name) - 1 : null
+    const step =
+      whole("step", film.steps + 1) ?? (!resume && matchMedia("(prefers-reduced-motion)").matches ? film.steps : null)
+    this.paused = step !== null || (this.paused && resume)
+    this.playing = !this.paused
+    this.target = step ?? (this.paused ? this.target : 0)
+    this.row = whole("row", film.bag.length) ?? suggested.row
+    const wanted = [link.get("score"), suggested.metric, this.metric, ...Object.keys(film.metrics)]
+    this.picker.value = this.metric = wanted.find((name) => Object.hasOwn(film.metrics, name))
+    this.redraw()
   }
 
   play(playing) {
@@ -200,6 +212,7 @@ class Player {
   close() {
     cancelAnimationFrame(this.request)
     this.watchers.forEach((watcher) => watcher.disconnect())
+    removeEventListener("hashchange", this.relink)
     delete this.root.player
   }
 }
