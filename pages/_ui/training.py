@@ -120,6 +120,8 @@ def _complement(labels: WeakLabels, layers: Sequence[Layer]) -> None:
     layer = layers[-1]
     facts = f"**Layer {layer.number}** added {layer.added.sum():,} cells and withdrew {layer.withdrawn.sum():,}. "
     facts += f"Flags set: {layer.flagged.sum():,} of {labels.width:,}."
+    if not layer.flagged.all():
+        facts += " Training stops when all are set, or sooner at the limit on layers (the preset's, or your own)."
     if layer.right is not None and layer.wrong is not None and (checked := (layer.right + layer.wrong).sum()):
         facts += f" By the true labels, {layer.right.sum():,} of {checked:,} added cells are right."
     if labels.width > complement.MOST_LABELS:

@@ -30,10 +30,10 @@ def test_cells_are_recorded_added_or_withdrawn_and_flags_are_dated():
     recorded = np.array([[1, 0], [0, 1], [0, 0]], bool)
     layers = [layer(1, [[0, 1], [2, 0]], [False, False]), layer(2, [[2, 0], [2, 1]], [True, False])]
     assert complement.cell_states(layers, recorded, np.arange(3)).tolist() == [[1, 3], [0, 1], [2, 2]]
-    assert [text.strip() for text in complement.bounds_chart(layers, "ab").data[-1].text] == [
-        "flag set at layer 2",
-        "no flag",
-    ]
+    assert complement.bounds_chart(layers, "ab").layout.yaxis2.ticktext == (
+        "2 of 3, flag at layer 2",
+        "2 of 3, no flag",
+    )
 
 
 def test_users_text_stays_text_in_a_chart():

@@ -33,9 +33,11 @@ def _label_axis(labels: np.ndarray, classes: Sequence[str]) -> dict[str, object]
 def bounds_chart(layers: Sequence[Layer], classes: Sequence[str]) -> go.Figure:
     """Each label's recorded and added cells against its bound, and the layer at which its flag was set."""
     layer, shown = layers[-1], _shown_labels(layers[-1])
-    y = np.arange(len(shown))
+    y, needed = np.arange(len(shown)), np.ceil(layer.bound - 1e-6)  # the least count that sets a flag
     flags = [
-        next((f"  flag set at layer {one.number}" for one in layers if one.flagged[k]), "  no flag") for k in shown
+        f"{layer.counts[k]:,} of {needed[k]:,.0f}, "
+        + next((f"flag at layer {one.number}" for one in layers if one.flagged[k]), "no flag")
+        for k in shown
     ]
     counts = {"Recorded": layer.recorded, "Added": layer.counts - layer.recorded}
     bars = [
@@ -43,22 +45,19 @@ def bounds_chart(layers: Sequence[Layer], classes: Sequence[str]) -> go.Figure:
         for name, values in counts.items()
     ]
     tick = {"symbol": "line-ns-open", "size": 18, "color": ALERT, "line_width": 3}
-    bound = go.Scatter(x=layer.bound[shown], y=y, name="Bound", mode="markers", marker=tick, hovertemplate="%{x:,.0f}")
-    ends = np.maximum(layer.bound, layer.counts)[shown]
-    notes = go.Scatter(
-        x=ends, y=y, text=flags, mode="text", textposition="middle right", showlegend=False, hoverinfo="skip"
-    )
+    bound = go.Scatter(x=needed[shown], y=y, name="Bound", mode="markers", marker=tick, hovertemplate="%{x:,.0f}")
+    names = _label_axis(shown, classes)
     return figure(
         *bars,
         bound,
-        notes,
+        go.Scatter(yaxis="y2"),  # an axis is drawn only if a trace uses it
         x="Rows with the tag",
         height=max(280, 100 + 22 * len(shown)),
         barmode="stack",
         hovermode="y unified",
         legend_traceorder="normal",
-        xaxis_autorangeoptions_include=[0, 1.4 * max(ends.max(), 1)],
-        yaxis=_label_axis(shown, classes),
+        yaxis=names,
+        yaxis2=names | {"ticktext": flags, "side": "right", "overlaying": "y", "matches": "y", "automargin": True},
     )
 
 
