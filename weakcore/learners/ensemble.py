@@ -18,7 +18,7 @@ from weakcore.learners.boosting import BoostedTrees
 from weakcore.learners.folds import Problem
 from weakcore.learners.learner import Learner, Stage
 from weakcore.learners.network import Networks
-from weakcore.learners.scaling import Scaler
+from weakcore.learners.screening import Narrow
 from weakcore.learners.step import Learned, Member, Step, Watcher
 from weakcore.parallel import each
 from weakcore.settings import Settings
@@ -28,7 +28,7 @@ LEAST_SHARE = 0.04
 
 
 class Blend(Struct, frozen=True, eq=False, tag="blend"):
-    members: tuple[BoostedTrees | LinearModel | Networks, ...]
+    members: tuple[BoostedTrees | LinearModel | Networks | Narrow, ...]
     weights: np.ndarray
     bias: np.ndarray
 
@@ -101,7 +101,7 @@ def learn(problem: Problem, settings: Settings, watcher: Watcher) -> Learned:
         return _learn_published(problem, settings, watcher)
     kept = [best_stage(presets.boosting(problem, settings), watcher, (0.03, 0.45), live=True)]
     problem = settled(problem, kept[0].held_scores)
-    others = list(presets.others(problem, settings, Scaler.fit(problem.X, problem.rng(0))))
+    others = presets.others(problem, settings)
     edges = np.interp(
         np.cumsum([0] + [other.cost for other in others]), [0, sum(other.cost for other in others)], [0.45, 0.92]
     )

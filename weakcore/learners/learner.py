@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,12 +29,12 @@ class Learner(ABC):
     It never knows which kind of label it has.
     """
 
-    name: ClassVar[str]
+    name: str
     stride: int = 1
     """The held-out likelihood is judged every so many stages."""
     patience: int = 2
     """Training stops after so many judgements without a gain."""
-    cost: ClassVar[float] = 1
+    cost: float = 1
     """Its usual share of the wait, for the progress bar."""
     stages: int
 

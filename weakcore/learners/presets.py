@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from weakcore.learners.learner import Learner
 from weakcore.learners.linear import Linear
 from weakcore.learners.network import Network
 from weakcore.learners.scaling import Scaler
+from weakcore.learners.screening import screen, screened
 from weakcore.settings import Settings
 
 FEATURE_CELLS, LABEL_CELLS, LEAST_ROWS = 60_000_000, 5_000_000, 2000
@@ -60,10 +61,14 @@ def with_final_fold(problem: Problem) -> Problem:
     return replace(problem, folds=(*problem.folds, everything))
 
 
-def boosting(problem: Problem, settings: Settings) -> Boosting:
+def boosting(problem: Problem, settings: Settings) -> Learner:
     """The learner whose curve is live."""
     if settings.preset == "published":
         return Boosting(problem, settings.rounds or 100, len(problem.X), {}, settings)
+    return screened(problem, partial(_trees, settings=settings))
+
+
+def _trees(problem: Problem, settings: Settings) -> Boosting:
     classes, width, folds = problem.labels.width, problem.X.shape[1], len(problem.folds)
     quick = settings.preset == "quick"
     rounds = int(np.clip((150 if quick else 600) / classes, 8, 24 if quick else 200))
@@ -80,32 +85,46 @@ def boosting(problem: Problem, settings: Settings) -> Boosting:
     return Boosting(problem, settings.rounds or rounds, int(rows * effort(problem.labels)), params)
 
 
-def pilot(problem: Problem, settings: Settings) -> Boosting:
+def pilot(problem: Problem, settings: Settings) -> Learner:
     """A first ranking to read the prior from. Only the published method, which never revises it, needs a good one."""
     if settings.preset == "published":
         return boosting(problem, Settings())
-    learner = boosting(problem, Settings(preset=settings.preset, rounds=16))
-    learner.stride, learner.rows, learner.params["learning_rate"] = learner.stages, min(learner.rows, 12_000), 0.4
-    return learner
+
+    def hasty(problem: Problem) -> Boosting:
+        learner = _trees(problem, Settings(preset=settings.preset, rounds=16))
+        learner.stride, learner.rows, learner.params["learning_rate"] = learner.stages, min(learner.rows, 12_000), 0.4
+        return learner
+
+    return screened(problem, hasty)
 
 
-def others(problem: Problem, settings: Settings, scaler: Scaler) -> Iterator[Learner]:
-    """The learners that may join the boosted trees."""
-    if settings.preset == "quick":
-        yield _quick_network(problem, scaler)
-    else:
-        yield Linear(problem, Basis(scaler), rows=max(4000, 100_000 // max(problem.labels.width, 8)), steps=20)
-        yield _best_network(problem, scaler)
+def others(problem: Problem, settings: Settings) -> list[Learner]:
+    """The learners that may join the boosted trees. Some see every column, for what screening can't find."""
+    quick = settings.preset == "quick"
+    learners = [screened(problem, make) for make in ([_quick_network] if quick else [_linear, _best_network])]
+    if screen(problem):
+        learners += [_trees(problem, Settings(preset="quick"))] + ([] if quick else [_linear(problem)])
+    return learners
 
 
-def _quick_network(problem: Problem, scaler: Scaler) -> Network:
-    labels = problem.labels
+def _scaler(problem: Problem) -> Scaler:
+    if "scaler" not in problem.shared:
+        problem.shared["scaler"] = Scaler.fit(problem.X, problem.rng(0))
+    return problem.shared["scaler"]
+
+
+def _linear(problem: Problem) -> Learner:
+    return Linear(problem, Basis(_scaler(problem)), rows=max(4000, 100_000 // max(problem.labels.width, 8)), steps=20)
+
+
+def _quick_network(problem: Problem) -> Learner:
+    labels, scaler = problem.labels, _scaler(problem)
     hidden, steps = (64, 200) if labels.width == 1 else (128, 600)
     batch = 128 if labels.evidence < PLENTY else 256
     return Network(problem, scaler, (hidden, hidden), int(steps * effort(labels)), batch, stages=2, rate=0.015)
 
 
-def _best_network(problem: Problem, scaler: Scaler) -> Network:
+def _best_network(problem: Problem) -> Learner:
     """As many steps as sixty passes over the rows, or as a fixed number of multiplications allows."""
     labels, (n, width), plenty = problem.labels, problem.X.shape, len(problem.folds) == 2
     hidden, rate = (256, 0.004) if plenty and labels.width > 1 else (128, 0.006)
@@ -113,4 +132,4 @@ def _best_network(problem: Problem, scaler: Scaler) -> Network:
     step_cost = batch * hidden * (width + hidden + labels.width) + 60 * hidden * (width + hidden)
     most = 6000 * np.sqrt(effort(labels)) if labels.width > 1 else 3000 * effort(labels)
     steps = np.clip(min(60 * n / batch, allowed * effort(labels) / step_cost / len(problem.folds)), 200, most)
-    return Network(problem, scaler, (hidden, hidden), int(steps), batch, stages=8, rate=rate)
+    return Network(problem, _scaler(problem), (hidden, hidden), int(steps), batch, stages=8, rate=rate)
