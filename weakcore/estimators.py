@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Collection
 from threading import Event
 from typing import Any, Self
@@ -22,6 +23,8 @@ from weakcore.labels import Bags, Candidates, Positives, Tags
 from weakcore.labels.arrays import as_input_error, bags_of, flags_of, ids_of, sets_of, sets_over, without_given
 from weakcore.labels.base import WeakLabels
 from weakcore.settings import Settings
+from weakcore.tables.features import find_columns
+from weakcore.tables.text import unique_names
 from weakcore.training import Follower, fit
 
 
@@ -50,7 +53,8 @@ class _WeakClassifier(ClassifierMixin, BaseEstimator):
             name: value.item() if isinstance(value, np.generic) else value for name, value in self.get_params().items()
         }
         keep, seed = options.pop("keep"), options.pop("random_state")
-        keep = tuple(str(name) for name in (keep if is_list_like(keep) else [keep]) if name is not None)
+        wanted = [str(name) for name in (keep if is_list_like(keep) else [keep]) if name is not None]
+        keep = tuple(unique_names(frame.columns)[at] for at in find_columns(frame, wanted).values())
         if seed is None or isinstance(seed, np.random.RandomState | np.random.Generator):
             seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))
         settings = Settings(seed=seed, **options)
@@ -98,13 +102,21 @@ class _WeakClassifier(ClassifierMixin, BaseEstimator):
 
 
 class _YesNoClassifier(_WeakClassifier):
+    _positive_at = 1
+
+    def _fit(self, X: Any, labels: WeakLabels, classes: np.ndarray, *args: Any, **extras: Any) -> Self:
+        """scikit-learn's scorers take `classes_` to be sorted, whichever is the positive one."""
+        super()._fit(X, labels, np.sort(classes), *args, **extras)
+        self._positive_at = int(classes[1] > classes[0])
+        return self
+
     def predict_proba(self, X: Any) -> np.ndarray:
         positive = super().predict_proba(X)
-        return np.hstack([1 - positive, positive])
+        return np.where(np.arange(2) == self._positive_at, positive, 1 - positive)
 
     def predict(self, X: Any) -> np.ndarray:
-        positive = self.predict_proba(X)[:, 1] > 0.5
-        return self.classes_[positive.astype(int)]
+        positive = self.predict_proba(X)[:, self._positive_at] > 0.5
+        return self.classes_[np.where(positive, self._positive_at, 1 - self._positive_at)]
 
     def __sklearn_tags__(self) -> EstimatorTags:
         tags = super().__sklearn_tags__()
@@ -153,12 +165,17 @@ class _PlainSettings(_WeakClassifier):
 
 
 class MultiInstanceClassifier(_PlainSettings, _YesNoClassifier):
-    """Learns to classify rows from the labels of their bags. Without `bags`, each row is its own."""
+    """Learns to classify rows from the labels of their bags. Without `bags`, it warns, and each row is its own."""
 
     def fit(self, X: Any, y: Any, bags: Any = None, **extras: Any) -> Self:
         flags, classes = flags_of(y)
+        if bags is None:
+            if extras.get("groups") is not None:
+                raise InputError("groups= only keeps rows together in splits. Give each row's bag id as bags=.")
+            # scikit-learn's own checks call fit(X, y), so this can't be an error.
+            warnings.warn("No bags= were given, so y is taken as each row's own true label.", stacklevel=2)
         ids = ids_of(range(len(flags)) if bags is None else bags)
-        return self._fit(X, Bags.of(flags, bags_of(ids, len(flags))[0], ids), classes, y, bags, **extras)
+        return self._fit(X, Bags.of(flags, bags_of(ids, len(flags), "labels")[0], ids), classes, y, bags, **extras)
 
     def predict_bags(self, X: Any, ids: Any) -> pd.Series:
         """The probability that each bag is positive, indexed by its id."""

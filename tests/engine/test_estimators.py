@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.metrics import get_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -150,6 +151,9 @@ HALF = np.arange(40) // 20
         (lambda: MultiInstanceClassifier().fit(X, HALF, bags=np.arange(40) // 3), "Bag '6' has two different labels"),
         (lambda: MultiInstanceClassifier().fit(X, HALF * 0 + 1, bags=np.arange(40) // 4), "No bag is negative"),
         (lambda: MultiInstanceClassifier().fit(X, HALF, bags=HALF), "only 2 bags"),
+        (lambda: MultiInstanceClassifier().fit(X, HALF, groups=HALF), "as bags="),
+        (lambda: MultiInstanceClassifier().fit(X, HALF[::4], bags=np.arange(40) // 4), "10 labels but 40 bag ids"),
+        (lambda: PUClassifier(keep=["zz"]).fit(X, HALF), "no column 'zz'"),
         (lambda: PUClassifier().fit(X[0], HALF), "2-dimensional"),
         (lambda: PUClassifier().fit(X, HALF * 0.7), "continuous"),
         (lambda: LCForestClassifier().fit(X, "tags"), "a label for each row"),
@@ -184,6 +188,22 @@ def test_bag_ids_given_as_an_array_or_several_columns_are_no_feature():
     assert len(model.predict_bags(frame, frame[["site", "lot"]])) == 20
 
 
+@pytest.mark.parametrize("other", ["no", "unknown", "0"])
+def test_words_as_labels_follow_scikit_learns_order(other):
+    task = make_task("pu", 400)
+    words = np.where(task.labels.face[:, 0], "fraud", other)
+    model, plain = PUClassifier(preset="quick").fit(task.frame, words), fitted(task)
+    assert model.classes_.tolist() == sorted(["fraud", other])
+    np.testing.assert_array_equal(model.predict(task.frame) == "fraud", plain.predict(task.frame) == 1)
+    auc = get_scorer("roc_auc")
+    assert auc(model, task.frame, words) == pytest.approx(auc(plain, task.frame, task.labels.face[:, 0]))
+
+
+def test_forgetting_the_bags_is_pointed_out():
+    with pytest.warns(UserWarning, match="No bags="):
+        MultiInstanceClassifier(preset="quick", rounds=2).fit(X, HALF)
+
+
 def test_a_failed_fit_leaves_the_last_model_whole():
     model = PartialLabelClassifier(preset="quick", rounds=2).fit(X, np.where(HALF, "cat", "dog"))
     before = model.predict(X.to_numpy())
@@ -206,7 +226,7 @@ def not_applicable(estimator):
     return {f"check_{name}": "expects one label a row, not a matrix of tags" for name in names}
 
 
-@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast", "ignore:No bags=")
 @parametrize_with_checks(
     [
         PUClassifier(preset="published", rounds=10),

@@ -37,7 +37,7 @@ def _require_labels(y: Any) -> None:
 
 
 def flags_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's 1, 0 or -1 for blank, and the two classes as `y` writes them.
+    """Each row's 1, 0 or -1 for blank, and the negative and the positive class as `y` writes them.
 
     Of two other numbers the greater is positive, as everywhere in scikit-learn.
     """
@@ -60,8 +60,9 @@ def flags_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
                 f"y has the values {list(present[:5])}, and it isn't clear which is positive. {advice}"
             ) from None
         flags = np.where(values.isna(), -1, values.isin([present.max()]))
-    both = (flags == 0).any() and (flags == 1).any()
-    return flags, given[[np.argmax(flags == 0), np.argmax(flags == 1)]] if both else np.array([0, 1])
+    other = flags == 0 if (flags == 0).any() else (flags < 0) & values.notna().to_numpy()
+    both = other.any() and (flags == 1).any()
+    return flags, given[[np.argmax(other), np.argmax(flags == 1)]] if both else np.array([0, 1])
 
 
 def sets_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -128,10 +129,10 @@ def ids_of(ids: Any) -> pd.Series:
     return pd.Series(list(parts.itertuples(index=False, name=None))).mask(parts.isna().any(axis=1).to_numpy())
 
 
-def bags_of(ids: pd.Series, rows: int) -> tuple[np.ndarray, pd.Index]:
+def bags_of(ids: pd.Series, rows: int, what: str = "rows") -> tuple[np.ndarray, pd.Index]:
     """Each row's bag, counted from 0, and the bags' ids."""
     if len(ids) != rows or ids.isna().any():
-        raise InputError(f"There are {rows:,} rows but {ids.count():,} bag ids. Give every row its bag's id.")
+        raise InputError(f"There are {rows:,} {what} but {ids.count():,} bag ids. Give one for each row of X.")
     return pd.factorize(ids)
 
 
