@@ -4,11 +4,12 @@ import streamlit as st
 
 from pages._ui import kinds, shell, state, uploads
 from pages._ui.chart import chart
-from pages._ui.text import count, plain
+from pages._ui.text import plain
 from weakcore.charts.labels import summary_chart
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
 from weakcore.tables.export import export_csv
+from weakcore.wording import count
 
 shell.guard(__file__)
 st.title("Labels", anchor=False)

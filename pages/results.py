@@ -53,7 +53,7 @@ def downloads(view: reviewing.View) -> None:
             )
             if run.kind.bagged:
                 view.download("Bag scores", "bags.csv", lambda: frame_to_csv(beliefs.bags(table), table))
-            view.download("Run file", f"run{RUN_SUFFIX}", view.shelf.path(view.notes.id).read_bytes)
+            view.download("Run file", f"run{RUN_SUFFIX}", lambda: view.shelf.export(view.notes.id))
         st.space("stretch")
         st.page_link("pages/next_steps.py", label="Spot check and next steps", icon=":material/arrow_forward:")
 

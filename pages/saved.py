@@ -6,9 +6,10 @@ from functools import partial
 import streamlit as st
 
 from pages._ui import jobs, shell, state
-from pages._ui.text import count, plain, when
+from pages._ui.text import plain, when
 from weakcore.errors import InputError
 from weakcore.runs.shelf import RUN_SUFFIX, RunShelf
+from weakcore.wording import count
 
 shell.guard(__file__)
 
@@ -30,7 +31,7 @@ def list_runs(shelf: RunShelf) -> None:
             st.markdown(f":material/show_chart: {plain(notes.title)} :gray[· {when(notes.created)}]", width="stretch")
             st.download_button(
                 "Run file",
-                shelf.path(notes.id).read_bytes,
+                partial(shelf.export, notes.id),
                 f"run-{notes.id[:6]}{RUN_SUFFIX}",
                 key=f"file-{notes.id}",
                 on_click="ignore",

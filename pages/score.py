@@ -6,17 +6,16 @@ import pandas as pd
 import streamlit as st
 
 from pages._ui import columns, shell, state, uploads
-from pages._ui.text import count, plain, when
+from pages._ui.text import plain, when
 from weakcore.errors import InputError
 from weakcore.runs.archive import loads
 from weakcore.runs.run import Run
-from weakcore.runs.scoring import score_bags, score_table
+from weakcore.runs.scoring import read_for, score_bags, score_table
 from weakcore.runs.shelf import RUN_SUFFIX, RunNotes, RunShelf
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.options import ReadOptions
-from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
-from weakcore.tables.text import name_key
+from weakcore.wording import count
 
 shell.guard(__file__)
 
@@ -40,7 +39,8 @@ def receive_run(name: str, data: bytes) -> None:
         st.session_state.run_refused = f"{name}: {error}"
         return
     state.workspace().create()
-    st.session_state.score_with = state.workspace().uploaded_runs.add(data, f"{name}, {run.kind.title}").id
+    notes = state.workspace().uploaded_runs.add(data, f"{name}, {run.kind.title}", run.threshold)
+    st.session_state.score_with = notes.id
 
 
 def receive_file(name: str, data: bytes) -> None:
@@ -53,8 +53,7 @@ def reread(options: ReadOptions) -> None:
 
 def read(run: Run) -> Table:
     name, data = state.scratch()["file"]
-    learned = set(map(name_key, run.model.features.columns))
-    return read_table(data, name, state.scratch()["options"], lambda column: name_key(column) in learned)
+    return read_for(run, data, name, state.scratch()["options"])
 
 
 def show_scores(run: Run, notes: RunNotes) -> None:

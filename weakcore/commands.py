@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -19,7 +18,7 @@ from weakcore.labels import KINDS
 from weakcore.runs.archive import load_run, save_run
 from weakcore.runs.command import read_edits
 from weakcore.runs.run import Run
-from weakcore.runs.scoring import score_bags, score_table
+from weakcore.runs.scoring import read_for, score_bags, score_table
 from weakcore.runs.shelf import write_atomically
 from weakcore.runs.spec import Spec
 from weakcore.runs.train import train as train_run
@@ -29,13 +28,14 @@ from weakcore.tables.options import ReadOptions
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
 from weakcore.tables.text import name_key
+from weakcore.wording import count
 
 
 def train(args: Namespace) -> None:
     _check_outputs([args.out], [args.data, *filter(None, [args.edits])])
     spec = _spec(args)
     reserved = set(map(name_key, spec.reserved))
-    table = _read(args, lambda column: name_key(column) not in reserved)
+    table = _noted(read_table(args.data, "", _reading(args), lambda column: name_key(column) not in reserved))
     with tqdm(
         total=100, bar_format="{percentage:3.0f}% {bar:30} {elapsed}<{remaining} {desc}", leave=False, disable=None
     ) as bar:
@@ -59,12 +59,11 @@ def predict(args: Namespace) -> None:
     if args.threshold is not None and not 0 <= args.threshold <= 1:
         raise InputError(f"--threshold is {args.threshold:g}, but must be a probability from 0 to 1.")
     run = load_run(args.run)
-    learned = set(map(name_key, run.model.features.columns))
-    table = _read(args, lambda column: name_key(column) in learned)
+    table = _noted(read_for(run, args.data, options=_reading(args)))
     if args.bags_out:
         write_atomically(args.bags_out, frame_to_csv(score_bags(run, table)))
     write_atomically(args.out, export_csv(table, score_table(run, table, args.threshold)))
-    print(f"Scored {len(table.frame):,} row{'s' * (len(table.frame) > 1)} into {args.out}.", file=sys.stderr)
+    print(f"Scored {count(len(table.frame), 'row')} into {args.out}.", file=sys.stderr)
 
 
 def report(args: Namespace) -> None:
@@ -96,10 +95,11 @@ def _spec(args: Namespace) -> Spec:
     )
 
 
-def _read(args: Namespace, matters: Callable[[str], bool]) -> Table:
-    table = read_table(
-        args.data, options=ReadOptions(**{name: getattr(args, name) for name in ReadOptions.HELP}), matters=matters
-    )
+def _reading(args: Namespace) -> ReadOptions:
+    return ReadOptions(**{name: getattr(args, name) for name in ReadOptions.HELP})
+
+
+def _noted(table: Table) -> Table:
     print(*table.notes, sep="\n", file=sys.stderr)
     return table
 

@@ -7,13 +7,14 @@ import streamlit as st
 from pages._ui import columns, reviewing, state
 from pages._ui.chart import chart
 from pages._ui.reviewing import View
-from pages._ui.text import count, plain
+from pages._ui.text import plain
 from weakcore.charts import tables
 from weakcore.charts.decisions import threshold_chart
 from weakcore.charts.results import blend_chart, influence_chart
 from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
 from weakcore.runs.threshold import trade_off, trade_off_curve
 from weakcore.tables.export import frame_to_csv
+from weakcore.wording import count
 
 MOST_LEFT_OUT = 20
 
@@ -144,6 +145,8 @@ def repeat(view: View) -> None:
     beside = f", with {EDITS_FILE} (the rows that you marked) beside it" * bool(run.spec.edits)
     st.markdown(f"Run this in the folder that holds {plain(run.source.name)}{beside}.")
     st.code(repeat_command(run, view.target), language=None, wrap_lines=True)
+    cut = "" if view.notes.threshold is None else f" --threshold {view.notes.threshold:g}"
+    st.caption(f"Add `--out run.weakcore` to keep the run. Then `weakcore predict{cut}` scores other files with it.")
     if run.spec.edits:
         st.download_button(f"Download {EDITS_FILE}", lambda: write_edits(run), EDITS_FILE, on_click="ignore")
     st.markdown("**How the file was read**\n" + "\n".join(f"- {plain(note)}" for note in run.source.notes))

@@ -11,7 +11,7 @@ import streamlit as st
 
 from pages._ui import columns, state
 from pages._ui.chart import chart
-from pages._ui.text import count, plain
+from pages._ui.text import plain
 from weakcore.charts.labels import MOST_POINTS, map_chart
 from weakcore.errors import InputError
 from weakcore.labels.base import WeakLabels
@@ -19,6 +19,7 @@ from weakcore.runs import rules
 from weakcore.runs.marking import feature_frame
 from weakcore.runs.projection import RowMap, rows_inside
 from weakcore.tables.numbers import typed_number
+from weakcore.wording import count
 
 PAGE_ROWS = 50
 POSITIVE = ("1",)

@@ -11,7 +11,7 @@ import streamlit as st
 from pages._ui import reviewing, state, uploads
 from pages._ui.chart import chart
 from pages._ui.reviewing import View
-from pages._ui.text import count, plain
+from pages._ui.text import plain
 from weakcore.charts.results import spot_check_chart
 from weakcore.charts.tables import spot_check_text
 from weakcore.errors import InputError
@@ -20,6 +20,7 @@ from weakcore.runs.review import LEAST_ANSWERS
 from weakcore.tables.export import frame_to_csv
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
+from weakcore.wording import count
 
 SIZES = (50, 100, 200, 400)
 

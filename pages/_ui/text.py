@@ -14,9 +14,5 @@ def plain(text: object) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def when(timestamp: float) -> str:
     return time.strftime("%d %b %Y, %H:%M", time.localtime(timestamp)).lstrip("0")

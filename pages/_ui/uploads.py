@@ -11,9 +11,10 @@ from msgspec.structs import replace
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages._ui import state
-from pages._ui.text import count, plain
+from pages._ui.text import plain
 from weakcore.errors import InputError
 from weakcore.tables.options import ENCODINGS, Ambiguous, ReadOptions
+from weakcore.wording import count
 
 if TYPE_CHECKING:
     from weakcore.tables.table import Table

@@ -39,6 +39,15 @@ def test_a_family_of_yes_no_columns_is_suggested(stem, method):
     assert (spec.method, spec.label) == (method, tuple(columns))
 
 
+def test_labels_in_words_are_suggested_and_free_text_is_not():
+    rng = np.random.default_rng(0)
+    notes = [f"Rent week {i % 300}, store {i % 7}" for i in range(2000)]
+    invoices = pd.DataFrame({"note": notes, "Beanstandet": rng.choice(["ja", "x", "nein", None, None], 2000)})
+    assert first_suggestion(invoices).label == ("Beanstandet",)
+    lots = pd.DataFrame({"Lot": np.arange(200) // 4, "Lot result": np.repeat(rng.choice(["PASS", "FAIL"], 50), 4)})
+    assert first_suggestion(lots).bag == "Lot"
+
+
 def test_a_bag_label_written_once_is_suggested():
     frame = pd.DataFrame({"batch": np.repeat(np.arange(30), 3), "result": ["yes", None, None, "no", None, None] * 15})
     spec = first_suggestion(frame)

@@ -55,6 +55,7 @@ def workbook(**sheets):
         (HEADER + ",EUR,pcs,\n" + BODY, [(2, "Units")]),
         (HEADER + BODY + "Total,1203.75,18,\n", [(6, "Totals")]),
         (HEADER + BODY + "Total,1203.75\n", [(6, "Totals")]),
+        (HEADER + BODY + "Summe,1203.75 EUR,18 pcs,\n", [(6, "Totals")]),
         (HEADER + BODY + "Total sales,1203.75,,\nAverage,300.9,4.5,\n", [(6, "Totals"), (7, "Totals")]),
         ("From,CRM,by,me\n\n" + HEADER + BODY, [(1, "Above the header"), (2, "Empty")]),
         (HEADER + BODY + ",1203.75,18,\n", [(6, "Totals")]),
@@ -250,6 +251,11 @@ def test_late_surprises():
     assert np.isnan(last["stray"])
     assert any("row 60,001" in note and "about 5" in note for note in table.notes)
     assert [row.reason for row in table.set_aside] == ["Totals"]
+
+
+@pytest.mark.parametrize("cells", [["2026-03-02", "02.03.2026", "02.03.26"], ["2 Mar 2026", "3/2/26", "3/31/2026"]])
+def test_dates_typed_in_several_ways_share_one_order(cells):
+    assert column(cells).dt.strftime("%Y-%m").tolist() == ["2026-03"] * 3
 
 
 def test_none_and_na_stay_classes():

@@ -45,6 +45,9 @@ def assess(
     out_of_bag = labels.cascade and rivals  # such forests are the final ones, and lack no fold
     unseen = 0.0 if out_of_bag else len(problem.folds[0].held) / len(problem.X)
     marked_groups = len(np.unique(problem.groups[problem.labels.face.any(1)]))
+    if marked_groups < (evidence := problem.labels.evidence):
+        text = f"The {evidence:,} {labels.evidence_name} count as {marked_groups:,}: one for each group."
+        findings = [*findings, Finding("evidence", text)]
     estimates, strength = intervals(chosen, rivals, labels.headline, unseen), signal(labels, probability, groups)
     if strength < SURE:
         blind = scores_of(labels, problem.rng(11).permutation(probability), learned.threshold, draws)
@@ -53,7 +56,7 @@ def assess(
         estimates,
         labels.guess(probability),
         strength,
-        min(problem.labels.evidence, marked_groups),
+        min(evidence, marked_groups),
         (*findings, *labels.findings(probability)),
     )
     held = HeldOut(problem.held, labels.weight, groups, probability, bags.held_probability if bags else None, unseen)

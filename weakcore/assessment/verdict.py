@@ -100,7 +100,7 @@ def judge(
     bar = f"the {need:.2f} that " + ("you need" if target is not None else "would be clearly useful")
     serious = [finding for finding in assessment.findings if finding.serious]
     if score.high < need:
-        advice = f"The signal is real but falls short of {bar}: look for better columns or more labels."
+        advice = f"There is a pattern, but the score falls short of {bar}: look for better columns or more labels."
     elif serious:
         advice = f"A check on the data ({serious[0].check}) puts that in doubt: read its finding, and do a spot check."
     elif score.low < need:

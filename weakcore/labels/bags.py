@@ -39,8 +39,8 @@ def read_bag_ids(table: Table, column: str | None) -> np.ndarray:
     bag = read_keys(table.cells(column))
     if (blank := np.flatnonzero(bag < 0)).size:
         raise InputError(
-            f"The bag id in {column!r} is blank on {len(blank):,} rows, first on row {blank[0] + 1:,}. "
-            "Give every row its bag's id."
+            f"The bag id in {column!r} is blank on {len(blank):,} rows, first on row {blank[0] + 1:,} of the data. "
+            "Give every row its bag's id; if it is written once for each bag, fill it down."
         )
     return bag
 

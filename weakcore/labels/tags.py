@@ -15,9 +15,8 @@ from weakcore.labels.frequency import estimate_frequency
 from weakcore.labels.reading import Truth, apply_edits, read_matrix, read_matrix_truth
 from weakcore.labels.recorded import Recorded
 from weakcore.settings import Marks, Settings
+from weakcore.tables.cells import yes_and_no
 from weakcore.tables.table import Table
-
-YES_AND_NO = ({"0", "1"}, {"no", "yes"}, {"false", "true"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +50,7 @@ class Tags(Recorded):
     @classmethod
     def read(cls, table: Table, marks: Marks) -> Self:
         found = read_matrix(table, marks.label)
-        if (
-            len(marks.label) == 1
-            and {*map(str.casefold, found.classes)} in YES_AND_NO
-            and found.values.sum(1).max() < 2
-        ):
+        if len(marks.label) == 1 and yes_and_no([*map(str.casefold, found.classes)]) and found.values.sum(1).max() < 2:
             raise InputError(
                 f"Column {marks.label[0]!r} holds only yes or no, which is one tag. Add the other tags' columns, "
                 "or learn this one as positive and unlabelled rows (PU)."

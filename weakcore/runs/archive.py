@@ -89,14 +89,16 @@ def _read(archive: zipfile.ZipFile) -> Run:
             "Upgrade Weakcore."
         )
     run = msgspec.json.decode(text, type=Document, dec_hook=get).run
-    if header.version == 1:  # its rows include any subtotals
-        run = replace(run, source=replace(run.source, options=replace(run.source.options, subtotals="keep")))
+    if header.version == 1:
+        run = replace(run, source=replace(run.source, options=run.source.options.as_version_1()))
     run.model.try_out()
     run.summary()
     return run
 
 
 def save_run(run: Run, path: str | Path) -> None:
+    if not isinstance(run, Run):
+        raise InputError("Only a run, which weakcore.train makes, has a run file. Pickle an estimator instead.")
     write_atomically(Path(path), dumps(run))
 
 

@@ -47,8 +47,9 @@ class Dossier:
     @property
     def threshold(self) -> float:
         """In force for exports. Until one is set, a row that must have one class gets its likeliest, however unsure."""
-        if self.notes.threshold is not None:
-            return self.notes.threshold
+        for chosen in (self.notes.threshold, self.run.threshold):
+            if chosen is not None:
+                return chosen
         return self.run.model.threshold if "precision" in self.run.estimates else 0.0
 
     @property

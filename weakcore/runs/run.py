@@ -41,6 +41,8 @@ class Run(Struct, frozen=True, eq=False, kw_only=True):
     """Against the true labels of the held-out rows, if any were given."""
     influence: dict[str, float]
     """The columns that matter most: how far shuffling each moves a probability, on average."""
+    threshold: float | None = None
+    """The user's own cut on the probability, if one was set in the app."""
 
     def __post_init__(self) -> None:
         if self.probability.shape != self.fit.labels.face.shape or self.spec.method != self.model.method:

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.labels.bags import read_bag_ids
 from weakcore.runs.run import Run
+from weakcore.tables.options import Ambiguous, ReadOptions
+from weakcore.tables.reading import DETECT, read_table
 from weakcore.tables.table import Table
+from weakcore.tables.text import name_key
 
 DIGITS = 6
 
@@ -27,10 +33,25 @@ def predictions(run: Run, probability: np.ndarray, threshold: float | None = Non
     return columns
 
 
-def score_table(run: Run, table: Table | pd.DataFrame, threshold: float | None = None) -> pd.DataFrame:
-    """`predictions` for any table that has the run's columns."""
+def read_for(run: Run, source: Path | str | bytes, name: str = "", options: ReadOptions = DETECT) -> Table:
+    """A file to score. Dates that fit two readings are read as in the file that the run learned from."""
+    learned, before = set(map(name_key, run.model.features.columns)), run.source.options
+    options = replace(options, cell_formats=options.cell_formats or before.cell_formats)
+    try:
+        return read_table(source, name, options, lambda column: name_key(column) in learned)
+    except Ambiguous as error:
+        if error.option != "date_order" or before.date_order is None:
+            raise
+        return read_for(run, source, name, replace(options, date_order=before.date_order))
+
+
+def score_table(run: Run, table: Table | pd.DataFrame | Path | str, threshold: float | None = None) -> pd.DataFrame:
+    """`predictions` for any table or file that has the run's columns, at the run's threshold unless one is given."""
+    table = read_for(run, table) if isinstance(table, Path | str) else table
     frame = table.frame if isinstance(table, Table) else table
-    return predictions(run, run.model.probability(frame), threshold).set_axis(frame.index)
+    model = replace(run.model, features=run.model.features.with_date_order(run.source.options.date_order or ""))
+    cut = run.threshold if threshold is None else threshold
+    return predictions(run, model.probability(frame), cut).set_axis(frame.index)
 
 
 def score_bags(run: Run, table: Table) -> pd.DataFrame:

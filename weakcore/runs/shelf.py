@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from msgspec.structs import replace
 
 if TYPE_CHECKING:
     from weakcore.runs.run import Run
@@ -79,9 +80,9 @@ class RunShelf:
                 found.append(self.notes(path.stem))
         return sorted(found, key=lambda notes: -notes.created)
 
-    def add(self, data: bytes, title: str) -> RunNotes:
+    def add(self, data: bytes, title: str, threshold: float | None = None) -> RunNotes:
         """Keep a run file. Its notes are written last, so that a run is listed only once it is whole."""
-        notes = RunNotes(id=new_id(), title=title, created=time.time())
+        notes = RunNotes(id=new_id(), title=title, created=time.time(), threshold=threshold)
         self.folder.mkdir(exist_ok=True)
         write_atomically(self.path(notes.id), data)
         return self._write(notes)
@@ -89,13 +90,21 @@ class RunShelf:
     def path(self, run_id: str) -> Path:
         return self.folder / (run_id + RUN_SUFFIX)
 
+    def export(self, run_id: str) -> bytes:
+        """The run file, with the threshold and the target that the user has set since training."""
+        from weakcore.runs.archive import dumps
+
+        run, notes = self.load(run_id), self.notes(run_id)
+        settings = replace(run.spec.settings, target=notes.target or run.spec.settings.target)
+        return dumps(replace(run, spec=replace(run.spec, settings=settings), threshold=notes.threshold))
+
     def notes(self, run_id: str) -> RunNotes:
         return msgspec.json.decode(self._notes_path(run_id).read_bytes(), type=RunNotes)
 
     def annotate(self, run_id: str, **changes: Any) -> RunNotes:
         """Save new values for fields of RunNotes."""
         with _annotating:  # a background job may be saving another field
-            return self._write(msgspec.structs.replace(self.notes(run_id), **changes))
+            return self._write(replace(self.notes(run_id), **changes))
 
     def delete(self, run_id: str) -> None:
         self._notes_path(run_id).unlink(missing_ok=True)
@@ -105,7 +114,7 @@ class RunShelf:
     def _load(self, run_id: str) -> Run:
         from weakcore.runs.archive import loads
 
-        return loads(self.path(run_id).read_bytes())
+        return replace(loads(self.path(run_id).read_bytes()), threshold=None)  # here the notes hold it
 
     def _notes_path(self, run_id: str) -> Path:
         return self.folder / f"{run_id}.json"

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
 from weakcore.errors import InputError
 from weakcore.settings import Marks, Settings
 
@@ -22,6 +27,16 @@ class Spec(Marks, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise InputError(f"The method is {self.method!r}. Choose one of: {', '.join(METHODS)}.")
+
+    def tidied(self) -> Spec:
+        """With the types that a run file needs, from whatever a script gave: one name, lists, numbers or JSON."""
+
+        def names(given: Any) -> tuple[str, ...]:
+            return tuple(map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
+
+        fields = {name: names(getattr(self, name)) for name in ("label", "positive", "truth", "ignore", "keep")}
+        one = {name: str(value) for name in ("bag", "group") if (value := getattr(self, name)) is not None}
+        return replace(self, edits={int(row): names(new) for row, new in self.edits.items()}, **fields, **one)
 
     @property
     def reserved(self) -> tuple[str, ...]:

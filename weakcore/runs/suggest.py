@@ -15,14 +15,20 @@ from msgspec.structs import replace
 from weakcore.errors import InputError
 from weakcore.runs.marking import read_labels
 from weakcore.runs.spec import Spec
-from weakcore.tables.cells import read_flags, read_keys
+from weakcore.tables.cells import NO, YES, read_flags, read_keys
+from weakcore.tables.options import Ambiguous
 from weakcore.tables.sets import read_sets
 from weakcore.tables.table import Table
+from weakcore.tables.text import fold
 
 CELLS = 1_000_000
 ROWS = 5_000
+MOST_NAMES = 100
+"""A column with more, and no telling name, is likelier to be free text."""
 TRUTH = re.compile(r"(?i)^(true|truth|actual|gold|ground.?truth)([\W_]|$)|[\W_]truth$")
-LABEL = re.compile(r"(?i)label|target|class|report|flag|positive|outcome|confirm|known|churn|fraud|spam|fail|^[sy]$")
+LABEL = re.compile(
+    r"(?i)label|target|class|report|flag|positive|outcome|result|confirm|known|churn|fraud|spam|fail|^[sy]$"
+)
 CANDIDATES = re.compile(r"(?i)candidate|possible|option|shortlist|maybe|partial")
 TAGS = re.compile(r"(?i)tag|label|genre|topic|categories|keyword")
 BAG = re.compile(r"(?i)bag|batch|lot|group|shipment")
@@ -44,7 +50,7 @@ def suggest(table: Table) -> dict[str, Suggestion]:
     flags = {}
     for name in names:
         with suppress(InputError):
-            if distinct[name] <= 6 and (read := read_flags(head.cells(name))).min() < read.max() == 1:
+            if distinct[name] <= 6 and (read := _flags(head, name)).min() < read.max() == 1:
                 flags[name] = read
     others = [name for name in names if name not in flags and head.frame[name].dtype.kind not in "fM"]
     found = [*_positives(flags), *_bags(head, flags, others), *_sets(head, others), *_matrices(flags)]
@@ -56,6 +62,18 @@ def suggest(table: Table) -> dict[str, Suggestion]:
         if one.spec.method not in best:
             best[one.spec.method] = one._replace(spec=_with_truth(head, one.spec, truth))
     return best
+
+
+def _flags(head: Table, name: str) -> np.ndarray:
+    """A column of PASS and FAIL, or of yes and x, is still suggested. The user then says which values are positive."""
+    try:
+        return read_flags(head.cells(name))
+    except Ambiguous as error:
+        if {*map(fold, error.choices)} <= YES | NO | {"x"}:
+            return read_flags(head.cells(name), [value for value in error.choices if fold(value) not in NO])
+        if len(error.choices) == 2 and LABEL.search(name):
+            return read_flags(head.cells(name), error.choices[:1])
+        raise
 
 
 def _is_discrete(cells: pd.Series) -> bool:
@@ -106,7 +124,8 @@ def _sets(head: Table, others: list[str]) -> Iterator[Suggestion]:
             continue
         with suppress(InputError):
             values, classes = read_sets(head.cells(name))
-            if (values.sum(axis=1) > 1).mean() > 0.02 and len(classes) < len(values) / 4:
+            most = len(values) / 4 if TAGS.search(name) or CANDIDATES.search(name) else min(len(values) / 4, MOST_NAMES)
+            if (values.sum(axis=1) > 1).mean() > 0.02 and len(classes) < most:
                 yield from _both_kinds((name,), name, values, f"'{name}' holds sets of {len(classes)} names")
 
 

@@ -44,7 +44,7 @@ def train(
 
     With `probe`, rows that have the feature columns, every step also sends a `Frame` for each model.
     """
-    table = table if isinstance(table, Table) else Table.from_frame(table)
+    table, spec = table if isinstance(table, Table) else Table.from_frame(table), spec.tidied()
     labels, truth = read_labels(table, spec)
     frame, groups, keep = fit_inputs(table, spec)
     monitor = Monitor(spec.settings, truth, on_event, cancel, probe)

@@ -78,8 +78,8 @@ class Project(Memory):
             raise InputError(
                 f"The saved table {self.id} is damaged, or comes from a newer Weakcore ({error}). It was left as it is."
             ) from None
-        if self.saved.version == 1:  # its marks and runs count subtotals as rows
-            self.saved = replace(self.saved, version=2, options=replace(self.saved.options, subtotals="keep"))
+        if self.saved.version == 1:
+            self.saved = replace(self.saved, version=2, options=self.saved.options.as_version_1())
         self.revision = 0
         self._history: deque[Saved] = deque(maxlen=UNDO_STEPS)
 

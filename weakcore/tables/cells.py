@@ -1,7 +1,7 @@
 """Label cells as people write them: yes/no marks, and the ids of bags and groups."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from weakcore.errors import InputError
 from weakcore.tables.options import Ambiguous
 from weakcore.tables.text import BLANKS, NEVER_NAMES, as_text, distinct, fold, quoted, tidy
 
-_YES = {"1", "+1", "+", "yes", "y", "true", "t", "positive", "pos", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "si"}
-_NO = {"0", "-1", "−1", "no", "n", "false", "f", "negative", "neg", "nein", "falsch", "non", "faux", "falso"}
+YES = {"1", "+1", "+", "yes", "y", "true", "t", "positive", "pos", "✓", "✔", "ja", "wahr", "oui", "vrai", "sí", "si"}
+NO = {"0", "-1", "−1", "no", "n", "false", "f", "negative", "neg", "nein", "falsch", "non", "faux", "falso"}
 _UNKNOWN = BLANKS | {"unlabelled", "unlabeled", "unknown"}
 
 
@@ -24,19 +24,19 @@ def read_flags(series: pd.Series, positive: Iterable[object] = ()) -> np.ndarray
     words = [_flag_word(value) for value in written]
     filled = set(words) - _UNKNOWN
     if wanted := {_flag_word(str(value)) for value in positive}:
-        for synonyms in (_YES, _NO):
+        for synonyms in (YES, NO):
             if wanted & synonyms and not wanted & filled:
                 wanted |= synonyms
-        if filled - _NO and not wanted & set(words):
+        if filled - NO and not wanted & set(words):
             raise InputError(
                 f"Column '{series.name}' has no value {quoted(positive)}. It holds {quoted(written)}. "
                 "Name one of these as the positive value."
             )
     else:
         negated = {prefix + word for word in filled for prefix in ("not ", "not_", "no ", "non-", "non", "un")}
-        wanted = filled - _NO - negated
+        wanted = filled - NO - negated
         initials = bool(filled & {"f", "n"}) and "x" not in wanted  # F beside M, or N beside S, is not a no.
-        if (len(wanted) > 1 or initials) and not wanted <= _YES:
+        if (len(wanted) > 1 or initials) and not wanted <= YES:
             choices = sorted(
                 {word: value for word, value in zip(words, written, strict=True) if word in filled}.values()
             )
@@ -46,11 +46,17 @@ def read_flags(series: pd.Series, positive: Iterable[object] = ()) -> np.ndarray
     return np.array([*flags, -1], dtype=np.int8)[codes]
 
 
+def yes_and_no(words: Collection[str]) -> tuple[str, str] | None:
+    """The yes and the no, if these folded words are just one of each."""
+    yes, no = YES.intersection(words), NO.intersection(words)
+    return (*yes, *no) if len(words) == 2 and len(yes) == len(no) == 1 else None  # type: ignore[return-value]
+
+
 def _flag_word(value: str) -> str:
     word = fold(value)
     if re.fullmatch(r"[-+]?[01][.,]?0*e[-+]?0+", word):
         return str(int(float(word.replace(",", "."))))
-    return word[:-1] if word.endswith(".") and word[:-1] in _YES | _NO else word
+    return word[:-1] if word.endswith(".") and word[:-1] in YES | NO else word
 
 
 def read_keys(series: pd.Series) -> np.ndarray:

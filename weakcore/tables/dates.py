@@ -1,6 +1,7 @@
-"""Dates written as text. One format must fit the whole column, so that day and month never swap row by row."""
+"""Dates written as text. One order of day and month must fit the whole column, so that they never swap row by row."""
 
 import re
+from string import digits
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,10 @@ _DAY = (
     r"|\d\d?[- /][A-Za-z]{3,9}[- /,]+\d\d(?:\d\d)?|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
 )
 _STAMP = rf"^(?P<day>{_DAY})(?:,?[ T]+(?P<time>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?)(?: ?UTC| ?GMT|Z)?)?$"
+_CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _DAY_FORMATS = {
-    "": ("%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
-    "day-first": ("%d %m %Y", "%d %m %y"),
-    "month-first": ("%m %d %Y", "%m %d %y"),
+    "day-first": (*_CLEAR_FORMATS, "%d %m %Y", "%d %m %y"),
+    "month-first": (*_CLEAR_FORMATS, "%m %d %Y", "%m %d %y"),
 }
 _TIME_FORMATS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
 
@@ -48,8 +49,8 @@ def date_readings(text: Text) -> dict[str, np.ndarray]:
         return {}
     readings = {order: stamps for order, stamps in readings.items() if strays[order] == fewest}
     if len(readings) > 1:
-        stamps = readings["day-first"]
-        if np.array_equal(stamps, readings["month-first"], True) or "." in few[0][:3]:  # 01.02.2024 is day-first.
+        stamps, dotted = readings["day-first"], {cell[:3].lstrip(digits)[:1] for cell in few} & {*"./-"} == {"."}
+        if dotted or np.array_equal(stamps, readings["month-first"], True):  # 01.02.2024 is day-first.
             return {"": stamps}
     return readings
 

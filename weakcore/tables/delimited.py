@@ -20,6 +20,7 @@ from weakcore.errors import InputError
 from weakcore.tables import limits
 from weakcore.tables.grid import Grid, from_rows, text_schema
 from weakcore.tables.options import ENCODINGS, SEPARATORS, ReadOptions
+from weakcore.wording import count
 
 _DETECTED = (*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be")
 _ENCODING_TITLES = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "cp1252": "Windows-1252", "cp932": "Shift-JIS"}
@@ -185,9 +186,9 @@ def _check_quotes(cells: pa.Table, data: bytes) -> None:
 
 
 def ragged_error(position: int, row: list[str], width: int) -> InputError:
-    cells = "1 cell" if len(row) == 1 else f"{len(row):,} cells"
     return InputError(
-        f"Row {position + 1:,} has {cells} where the others have {width:,}: '{', '.join(row)[:80]}'. "
+        f"Row {position + 1:,} has {count(len(row), 'cell')} where the others have {width:,}: "
+        f"'{', '.join(row)[:80]}'. "
         "Add the missing cells, or put quotes around any cell that holds the separator. "
         "If the table starts further down, say where with --header-row."
     )

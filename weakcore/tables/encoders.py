@@ -7,8 +7,10 @@ from functools import cached_property
 import msgspec
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from weakcore.errors import InputError
+from weakcore.tables.cells import NO, YES, yes_and_no
 from weakcore.tables.columns import FIT_ROWS, UNSPACED
 from weakcore.tables.dates import are_day_numbers, as_stamps, date_readings
 from weakcore.tables.text import BLANKS, as_text, distinct, drop_blanks, fold, quoted, sample
@@ -19,6 +21,8 @@ _TEXT_LENGTH = 5_000
 _TERM = re.compile(rf"[^\s!-/:-@\[-`{{-~\u2000-\u206f\u3000-\u303f{UNSPACED}]+|[!?$€£%{UNSPACED}]")
 _PAIR = re.compile(rf"(?=([{UNSPACED}]{{2}}))")
 _TRIMMINGS = re.compile(r"^0+(?=\d+$)|(?<=\w\w)\.$")
+_MAY_CHANGE = r"[^ -~]|  |^0|\.$|[.,]0+$"
+"""Any other trimmed value needs only lower case, which Arrow gives many times faster."""
 _AMOUNT = re.compile(r"[$€£¥]? ?(-?\d+(?:\.\d+)?) ?(?:[^\W\d]*|[%$€£])")
 _DATE_PARTS = 5
 
@@ -36,7 +40,9 @@ class _Encoder(msgspec.Struct, frozen=True, dict=True, eq=False):
 def _levels(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each cell's index into a list of folded values. The last of them is "", which stands for a blank."""
     codes, values = distinct(as_text(cells))
-    levels = [_TRIMMINGS.sub("", fold(value)) for value in values.to_pylist()]
+    levels = pc.ascii_lower(values).to_pylist()
+    for at in np.flatnonzero(pc.match_substring_regex(values, _MAY_CHANGE)).tolist():
+        levels[at] = _TRIMMINGS.sub("", fold(levels[at]))
     return codes, [*("" if level in BLANKS else level for level in levels), ""]
 
 
@@ -72,7 +78,11 @@ class Category(_Encoder, frozen=True, tag="category"):
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        return {level: position for position, level in enumerate(self.levels)}
+        """A later file may spell a yes/no column in another way, as a workbook has TRUE for a German CSV's WAHR."""
+        own = {level: position for position, level in enumerate(self.levels)}
+        if pair := yes_and_no(self.levels):
+            return dict.fromkeys(YES, own[pair[0]]) | dict.fromkeys(NO, own[pair[1]])
+        return own
 
     @cached_property
     def _bare_positions(self) -> dict[str, int]:

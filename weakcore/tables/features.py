@@ -6,6 +6,7 @@ from functools import cached_property
 import msgspec
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.parallel import each, one_blas_thread
@@ -75,6 +76,11 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
             self.numbers.without(reasons),
             tuple(encoder for encoder in self.encoders if encoder.column not in reasons),
         )
+
+    def with_date_order(self, order: str) -> "Features":
+        """These features, reading 01/02/2024 in this order where their own column was not text that showed one."""
+        encoders = (replace(e, order=e.order or order) if isinstance(e, Date) else e for e in self.encoders)
+        return replace(self, encoders=tuple(encoders))
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         """A finite float32 matrix with a row for each of the frame's. Columns are matched by name."""

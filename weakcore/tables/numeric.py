@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from weakcore.errors import InputError
+from weakcore.tables.cells import NO, YES
 from weakcore.tables.columns import as_floats, numeric_mask, sorted_sample, take_columns
 from weakcore.tables.numbers import number_readings, parse_numbers
 from weakcore.tables.text import as_text, drop_blanks, quoted
@@ -96,8 +97,9 @@ def _read(name: str, cells: pd.Series, comma: bool) -> tuple[str, np.ndarray]:
     mark = "comma" if comma else "point"
     if readings := number_readings(text):
         return (mark, readings[mark]) if mark in readings else next(iter(readings.items()))
-    for word, digit in (("true|yes", "1"), ("false|no", "0")):
-        text = pc.replace_substring_regex(text, f"(?i)^({word})$", digit)
+    for words, digit in ((YES, "1"), (NO, "0")):
+        spelt = "|".join(word for word in words if word.isalpha() and len(word) > 1)
+        text = pc.replace_substring_regex(text, f"(?i)^({spelt})$", digit)
     values = parse_numbers(text, mark)
     strays = text.filter(np.isnan(values)).drop_null()
     if len(strays) > max(1, np.isfinite(values).sum()) or len(strays) == len(text) > 0:

@@ -36,6 +36,7 @@ class ReadOptions(msgspec.Struct, frozen=True):
     decimal: str | None = None
     date_order: str | None = None
     subtotals: str | None = None
+    cell_formats: str | None = None
 
     HELP: ClassVar[dict[str, str]] = {
         "sheet": "the sheet of a workbook to read",
@@ -45,12 +46,14 @@ class ReadOptions(msgspec.Struct, frozen=True):
         "decimal": "the decimal mark: point (1,234.5) or comma (1.234,5)",
         "date_order": "how to read 01/02/2024: day-first or month-first",
         "subtotals": "what to do with rows that sum up the group above them: drop or keep",
+        "cell_formats": "what to do with a workbook's percentages, leading zeros and merged cells: apply or ignore",
     }
     CHOICES: ClassVar[dict[str, tuple[str, ...]]] = {
         "separator": tuple(SEPARATORS),
         "decimal": tuple(DECIMALS),
         "date_order": DATE_ORDERS,
         "subtotals": ("drop", "keep"),
+        "cell_formats": ("apply", "ignore"),
     }
 
     def __post_init__(self) -> None:
@@ -65,3 +68,7 @@ class ReadOptions(msgspec.Struct, frozen=True):
         for option, choices in self.CHOICES.items():
             if (value := getattr(self, option)) not in (None, *choices):
                 raise InputError(f"--{option.replace('_', '-')} must be {' or '.join(choices)}, not '{value}'.")
+
+    def as_version_1(self) -> "ReadOptions":
+        """These options for a run or saved work of format version 1, whose rows and values must stay what they were."""
+        return msgspec.structs.replace(self, subtotals="keep", cell_formats="ignore")

@@ -16,16 +16,17 @@ from weakcore.tables.options import Ambiguous, ReadOptions
 from weakcore.tables.table import Table
 from weakcore.tables.text import as_column, quoted, trim, unique_names
 from weakcore.tables.values import type_columns
+from weakcore.tables.workbook import read_workbook
 
 __all__ = ["Ambiguous", "ReadOptions", "Table", "read_table"]
 
-_DETECT = ReadOptions()
+DETECT = ReadOptions()
 
 
 def read_table(
     source: Path | str | bytes,
     name: str = "",
-    options: ReadOptions = _DETECT,
+    options: ReadOptions = DETECT,
     matters: Callable[[str], bool] = lambda column: True,
 ) -> Table:
     """Read a text file, a workbook or Parquet, gzipped or not. The content decides the format, not the name.
@@ -76,7 +77,7 @@ def _read_grid(data: bytes, options: ReadOptions) -> Grid:
     if not data:
         raise InputError("The file is empty. Export it again.")
     if data.startswith(b"PK\x03\x04"):
-        return packed.read_workbook(data, options)
+        return read_workbook(data, options)
     if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15"):
         return packed.read_parquet(data, options)
     if data.startswith(b"\xd0\xcf\x11\xe0"):

@@ -20,13 +20,17 @@ _TOTAL = re.compile(
     r"\b( ?\(.*\))? ?:?",
     re.IGNORECASE,
 )
+_AMOUNT = re.compile(rf"([A-Z]{{3}} ?)?{VALUE.pattern}([^\W\d]{{1,3}}\.?)?")
+"""A figure, perhaps with a currency's code or a short unit."""
 _SUBTOTAL = r"(?i)\b(sub-?|sous-)?(total[es]?|totaal|sum|average|mean)\b|(summe|ergebnis)\b|[小集合総]計"
 
 
 def find_totals(grid: Grid, rows: np.ndarray) -> dict[int, str]:
     """Why each such row is not data, by its position."""
-    subtotals = rows[:0] if grid.options.subtotals == "keep" else _find_subtotals(grid, rows)
-    return dict.fromkeys(subtotals.tolist(), "A subtotal") | _find_foot(grid, rows[~np.isin(rows, subtotals)])
+    if grid.options.subtotals == "keep":  # saved work relies on these rows' being counted as they always were
+        return _find_foot(grid, rows, VALUE)
+    subtotals = _find_subtotals(grid, rows)
+    return dict.fromkeys(subtotals.tolist(), "A subtotal") | _find_foot(grid, rows[~np.isin(rows, subtotals)], _AMOUNT)
 
 
 def _find_subtotals(grid: Grid, rows: np.ndarray) -> np.ndarray:
@@ -42,7 +46,7 @@ def _find_subtotals(grid: Grid, rows: np.ndarray) -> np.ndarray:
     labelled = np.any([pc.match_substring_regex(cells, _SUBTOTAL).fill_null(False) for cells in columns], axis=0)
     if len(marks := np.flatnonzero(labelled[rows])) < 2:
         return rows[:0]
-    figures = sorted({i for row, _ in named for i, cell in enumerate(row) if VALUE.fullmatch(cell)})[:6]
+    figures = sorted({i for row, _ in named for i, cell in enumerate(row) if _AMOUNT.fullmatch(cell)})[:6]
     for i, decimal, mean in product(figures, DECIMALS, (False, True)):
         for some in (marks[:_FIRST_GROUPS], marks):  # A class called "average" fails on the first few.
             values = parse_numbers(trim(grid.cells[i][: rows[some[-1]] + 1]), decimal)[rows[: some[-1] + 1]]
@@ -83,7 +87,7 @@ def _agree(computed: np.ndarray, written: np.ndarray, slack: int = 1) -> np.ndar
     return np.isclose(computed, written, slack * 1e-4, slack * 0.005)
 
 
-def _find_foot(grid: Grid, rows: np.ndarray) -> dict[int, str]:
+def _find_foot(grid: Grid, rows: np.ndarray, figure: re.Pattern[str]) -> dict[int, str]:
     """Totals and notes below the data."""
     foot = grid.read(rows[-grid.most_rows(_FOOT_ROWS) :])
     body = list(grid.read(rows[: min(grid.most_rows(_FOOT_ROWS), max(1, len(rows) - 1))]).values())
@@ -94,12 +98,13 @@ def _find_foot(grid: Grid, rows: np.ndarray) -> dict[int, str]:
         if back >= len(rows) or len(row) == 1:
             break
         filled = [i for i, cell in enumerate(row) if cell]
-        words = [i for i in filled if not VALUE.fullmatch(row[i])]
+        figures = [i for i in filled if figure.fullmatch(row[i])]
+        words = sorted({*filled} - {*figures})
         label = _TOTAL.match(row[words[0]]) if len(words) == 1 else None
         labelled = label is not None and label[0] == row[words[0]]
         lacking = any(not row[i] for i in always)
         if (labelled and (lacking or words[0] in value_columns(body))) or (
-            (label or (lacking and not words)) and _adds_up(grid, rows[:-back], row, 1 if label else 2)
+            (label or (lacking and not words)) and _adds_up(grid, rows[:-back], row, figures, 1 if label else 2)
         ):
             reasons |= notes | {at: "Totals"}
         elif labelled:
@@ -114,10 +119,10 @@ def _find_foot(grid: Grid, rows: np.ndarray) -> dict[int, str]:
     return reasons
 
 
-def _adds_up(grid: Grid, rows: np.ndarray, row: list[str], needed: int) -> bool:
-    """Whether at least `needed` of the row's numbers are the sums of their columns."""
+def _adds_up(grid: Grid, rows: np.ndarray, row: list[str], figures: list[int], needed: int) -> bool:
+    """Whether at least `needed` of the row's figures are the sums of their columns."""
     found = 0
-    for i in [i for i, cell in enumerate(row) if VALUE.fullmatch(cell)][:6]:
+    for i in figures[:6]:
         text = trim(pa.chunked_array([*grid.cells[i].take(rows).chunks, pa.array([row[i]], pa.large_string())]))
         readings = (parse_numbers(text, mark) for mark in DECIMALS)
         found += any(

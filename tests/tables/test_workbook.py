@@ -1,0 +1,36 @@
+import io
+
+import openpyxl
+import pandas as pd
+
+from weakcore.tables.reading import ReadOptions, read_table
+
+SHOWN = "lot,part,2024,share\nA,0007,35.2%,0.5\nA,0008,7%,0.25\nA,0009,100%,1\nB,0010,-0.1%,0.75\n"
+
+
+def formatted():
+    """On the second sheet, away from A1, with one percentage that has lost its format."""
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("Lots")
+    rows = [["lot", "part", 2024, "share"], ["A", 7, 0.352, 0.5], [None, 8, 0.07, 0.25], [None, 9, 1, 1]]
+    for row in [[], *rows, ["B", 10, -0.001, 0.75]]:
+        sheet.append([None, *row])
+    for row in range(3, 7):
+        sheet[f"C{row}"].number_format = "0000"
+        sheet[f"D{row}"].number_format = {3: "0%", 4: "General"}.get(row, "0.0 %")
+        sheet[f"E{row}"].number_format = '0.00"%"'
+    sheet.merge_cells("B3:B5")
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def test_a_workbook_reads_as_the_csv_that_it_would_save():
+    options = ReadOptions(header_row=2)
+    book, text = read_table(formatted(), options=options), read_table(f"\n{SHOWN}".encode(), options=options)
+    pd.testing.assert_frame_equal(book.frame, text.frame)
+    pd.testing.assert_frame_equal(book.written, text.written)
+
+
+def test_version_1_work_keeps_the_stored_values():
+    frame = read_table(formatted(), options=ReadOptions(header_row=2).as_version_1()).frame
+    assert frame.iloc[1].fillna("").tolist() == ["", 8, 0.07, 0.25]
