@@ -31,5 +31,5 @@ def influence(
         shuffled = np.concatenate([np.where(features.source == column, X[order], X) for column in some])
         return abs(probability(shuffled).reshape(len(some), *base.shape) - base).max(2).mean(1)
 
-    moved = np.concatenate(each(moves, np.array_split(columns, min(len(columns), 4))))
+    moved = np.concatenate(each(moves, np.array_split(columns, min(len(columns), 2))))
     return {features.columns[columns[k]]: float(moved[k]) for k in np.argsort(-moved)}

@@ -108,6 +108,9 @@ class Bags(WeakLabels):
         weight = self.weight[rows] if weight is None else weight
         return type(self)(self.face[rows], self.classes, weight, np.unique(self.bag[rows], return_inverse=True)[1])
 
+    def repeated(self, times: int) -> Self:
+        return replace(super().repeated(times), bag=(self.bag + len(self.sizes) * np.arange(times)[:, None]).ravel())
+
     @classmethod
     def of(cls, flags: np.ndarray, bag: np.ndarray, ids: pd.Series) -> Self:
         """From each row's flag (1, 0, or -1 for blank), which may be written just once in a bag."""
@@ -176,11 +179,15 @@ class Bags(WeakLabels):
         return float(self.bag_weight @ np.where(self.bag_label, -np.log(-np.expm1(-surprise)), surprise))
 
     def posterior(self, scores: np.ndarray) -> np.ndarray:
+        if len(self.sizes) == self.n:  # full labels, which the curves' other models train on
+            return self.face.astype(scores.dtype)
         any_positive = -np.expm1(-_surprise(scores, self.bag))
         return (self.face * (expit(scores) / any_positive[self.bag, None]).clip(max=1)).astype(scores.dtype)
 
     def curvature(self, scores: np.ndarray) -> np.ndarray:
         """A bag that is surely positive says little about any one row; boosting may take longer steps there."""
+        if len(self.sizes) == self.n:
+            return super().curvature(scores) * expit(-scores)
         with np.errstate(over="ignore"):
             informative = np.bincount(self.bag, expit(scores[:, 0])) / np.expm1(_surprise(scores, self.bag))
         return super().curvature(scores) * informative.clip(max=1)[self.bag, None]

@@ -114,6 +114,10 @@ class WeakLabels(ABC):
     def take(self, rows: np.ndarray, weight: np.ndarray | None = None) -> Self:
         return replace(self, face=self.face[rows], weight=self.weight[rows] if weight is None else weight)
 
+    def repeated(self, times: int) -> Self:
+        """Independent copies of these rows, end to end."""
+        return self.take(np.tile(np.arange(self.n), times))
+
     # Reading, making and describing
 
     @classmethod

@@ -44,7 +44,9 @@ class Draws:
 
     def between(self, low: np.ndarray | float, value: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
         """Draws of a quantity that the labels can't pin down, whose 90% range is given."""
-        z = np.r_[0, np.random.default_rng(self._seed + 1).standard_normal(self.count)] / Z90
+        z = np.zeros(self.count + 1)
+        if self.count:
+            z[1:] = np.random.default_rng(self._seed + 1).standard_normal(self.count) / Z90
         return value + np.multiply.outer(z.clip(max=0), value - low) + np.multiply.outer(z.clip(min=0), high - value)
 
     def auc(self, score: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -110,8 +110,7 @@ class Boosting(Learner):
                 booster.update(fobj=objective)
             yield Stage(held_scores, partial(read_booster, booster, round_), scores_of, terms)
 
-    def merge(self, models: Sequence[list[tuple[np.ndarray, ...]]]) -> BoostedTrees:
-        stump = (*np.full((4, 1), -1), np.zeros(1))
-        trees = [tree for model in models for tree in model] or [stump]
-        values = np.concatenate([tree[4] for tree in trees]) / len(models)
-        return BoostedTrees(Trees.of([tree[:4] for tree in trees]), values.astype(np.float32), self.start)
+    def merge(self, models: Sequence[tuple[np.ndarray, ...]]) -> BoostedTrees:
+        stump = (np.ones(1, int), *np.full((4, 1), -1), np.zeros(1))
+        sizes, *nodes, values = map(np.concatenate, zip(*[m for m in models if len(m[0])] or [stump], strict=True))
+        return BoostedTrees(Trees.of([tuple(nodes)], sizes), (values / len(models)).astype(np.float32), self.start)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,10 +52,11 @@ class Kept(NamedTuple):
 def lockstep(learner: Learner, stride: int, calibrated: bool = False) -> Iterator[tuple[Step, list[Stage]]]:
     """Advance all folds together, `stride` stages at a time."""
     problem, done = learner.problem, 0
-    runs = [learner.train(fold) for fold in problem.folds]
+    runs = learner.teams()
     while done < learner.stages:
         count = min(stride, learner.stages - done)
-        stages = each(lambda run, count=count: next(islice(run, count - 1, None)), runs)  # type: ignore[misc]
+        teams = each(lambda run, count=count: next(islice(run, count - 1, None)), runs)  # type: ignore[misc]
+        stages = list(chain(*teams))
         done += count
         held = cache(partial(_held_scores, stages))
         yield Step(done, problem, held, partial(_mean_scores, stages), calibrated, stages[-1].terms), stages

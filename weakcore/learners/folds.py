@@ -79,10 +79,10 @@ class Problem:
     def sample(self, rows: np.ndarray, budget: int, rng: np.random.Generator) -> tuple[np.ndarray, WeakLabels]:
         """About `budget` of these rows, and their labels for training, weighted so that the lightest row counts 1."""
         kept, weight = thin(self.labels.take(rows), budget, rng)
-        return rows[kept], self._training_labels.take(rows[kept], weight / weight.min())
+        return rows[kept], self.training_labels.take(rows[kept], weight / weight.min())
 
     @cached_property
-    def _training_labels(self) -> WeakLabels:
+    def training_labels(self) -> WeakLabels:
         return self.labels.for_training()
 
 

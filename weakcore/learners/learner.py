@@ -45,6 +45,10 @@ class Learner(ABC):
     def train(self, fold: Fold) -> Iterator[Stage]:
         """`stages` stages of training on one fold."""
 
+    def teams(self) -> list[Iterator[Sequence[Stage]]]:
+        """The training of all folds, in order, as pieces that can run side by side."""
+        return [zip(self.train(fold)) for fold in self.problem.folds]
+
     @abstractmethod
     def merge(self, models: Sequence[Any]) -> Any:
         """One model whose scores are the mean of the folds' models'."""

@@ -60,10 +60,10 @@ class Trees(Struct, frozen=True, eq=False):
         return self.sizes.cumsum() - self.sizes
 
     @classmethod
-    def of(cls, trees: Sequence[tuple[np.ndarray, ...]]) -> Self:
-        """From each tree's left, right, feature and threshold."""
+    def of(cls, trees: Sequence[tuple[np.ndarray, ...]], sizes: np.ndarray | None = None) -> Self:
+        """From each tree's left, right, feature and threshold. With `sizes`, an entry may hold several trees."""
         left, right, feature, threshold = (np.concatenate(part) for part in zip(*trees, strict=True))
-        sizes = np.array([len(tree[0]) for tree in trees])
+        sizes = np.array([len(tree[0]) for tree in trees]) if sizes is None else sizes
         # Inputs are float32, so the largest float32 at or below a threshold makes the same decisions.
         short = threshold.clip(-3e38, 3e38).astype(np.float32)
         short = np.where(short > threshold, np.nextafter(short, np.float32(-np.inf)), short)
@@ -84,23 +84,18 @@ class Trees(Struct, frozen=True, eq=False):
             yield walker.apply(X) + start
 
 
-def read_booster(booster: lightgbm.Booster, rounds: int) -> list[tuple[np.ndarray, ...]]:
-    """Each tree's left, right, feature, threshold and node values, from LightGBM's text."""
-    trees = []
-    for block in booster.model_to_string(num_iteration=rounds).partition("end of trees")[0].split("\nTree=")[1:]:
-        fields = dict(
-            re.findall(r"^(split_feature|threshold|left_child|right_child|leaf_value)=(.*)$", block, re.MULTILINE)
-        )
-        left, right, feature, threshold, value = (
-            np.fromstring(fields[name], sep=" ")
-            for name in ("left_child", "right_child", "split_feature", "threshold", "leaf_value")
-        )
-        splits, ends = len(left), np.full(len(value), LEAF)
-        left, right = (np.where(child < 0, splits - child - 1, child) for child in (left, right))
-        trees.append(
-            (
-                *(np.concatenate([part, ends]) for part in (left, right, feature, threshold)),
-                np.concatenate([np.zeros(splits), value]),
-            )
-        )
-    return trees
+def read_booster(booster: lightgbm.Booster, rounds: int) -> tuple[np.ndarray, ...]:
+    """The trees' sizes, then every node's left, right, feature, threshold and value, from LightGBM's text."""
+    text = booster.model_to_string(num_iteration=rounds).partition("end of trees")[0]
+
+    def field(name: str) -> np.ndarray:
+        return np.array(" ".join(re.findall(f"\n{name}=(.*)", text)).split(), float)
+
+    splits = field("num_leaves").astype(int) - 1
+    sizes = 2 * splits + 1
+    inner = np.arange(sizes.sum()) < np.repeat(sizes.cumsum() - splits - 1, sizes)  # a tree's splits come first
+    nodes, values = np.full((4, len(inner)), float(LEAF)), np.zeros(len(inner))
+    children = np.array([field("left_child"), field("right_child")])
+    nodes[:2, inner] = np.where(children < 0, np.repeat(splits, splits) - children - 1, children)
+    nodes[2:, inner], values[~inner] = (field("split_feature"), field("threshold")), field("leaf_value")
+    return sizes, *nodes, values

@@ -28,8 +28,10 @@ CURVE_ROWS = 6000
 CURVE_LABELS = 500
 COSTLY_CELLS = 5_000_000
 FIRST_LOOK = 2000
-EVERY_ROUND = 100
+EVERY_ROUND = 60
 """Past this many rounds the curves get a point every few."""
+RECALIBRATE = 1.1
+"""A curve's calibration drifts slowly, and is fitted again when the rounds have grown by this factor."""
 
 
 class Monitor(Follower):
@@ -51,7 +53,7 @@ class Monitor(Follower):
         self._companions: dict[str, Iterator[Step]] = {}
         self._side_by_side = 1
         self._latest: dict[str, Step] = {}
-        self._calibrations: dict[str, tuple[WeakLabels, Mix | None]] = {}
+        self._calibrations: dict[str, tuple[WeakLabels, Mix | None, int]] = {}
 
     def begin(self, problem: Problem, rows: np.ndarray, features: Features) -> None:
         self._rows = rows
@@ -136,9 +138,11 @@ class Monitor(Follower):
     def _calibration(self, role: str, step: Step, scores: np.ndarray) -> Mix:
         if role not in self._calibrations:
             own = step.problem.held_labels
-            self._calibrations[role] = own.take(self._sample, own.weight[self._sample] * self._boost), None
-        labels, last = self._calibrations[role]
-        self._calibrations[role] = labels, (found := mix(labels, [scores], last))
+            self._calibrations[role] = own.take(self._sample, own.weight[self._sample] * self._boost), None, 0
+        labels, found, fitted_at = self._calibrations[role]
+        if found is None or step.number >= RECALIBRATE * fitted_at:
+            found = mix(labels, [scores], found)
+            self._calibrations[role] = labels, found, step.number
         return found
 
     def _point(

@@ -56,9 +56,8 @@ def train(
     held, model = found.held, found.model
     probability = _own_probability(found, frame, monitor.pulse)
     with one_blas_thread():
-        sample = np.random.default_rng(0).choice(
-            held.rows, min(len(held.rows), 300), replace=False, p=held.weight / held.weight.sum()
-        )
+        size = min(len(held.rows), 300 if labels.yes_no else 120)  # every class has trees of its own to walk
+        sample = np.random.default_rng(0).choice(held.rows, size, replace=False, p=held.weight / held.weight.sum())
         ranking = influence(
             model.features.transform(frame.iloc[sample]),
             model.features,
