@@ -20,7 +20,8 @@ def find_giveaways(X: np.ndarray, features: Features, labels: WeakLabels, rng: n
     suspect when it singles out marked rows all but perfectly: by being filled or blank, by its categories, by leaving a
     default value, or, where the labels are known to be incomplete, by a threshold.
     """
-    rows, weight = thin(labels, max(2000, SAMPLE_CELLS // X.shape[1]), rng)
+    rows, weight = thin(labels, budget := max(2000, SAMPLE_CELLS // X.shape[1]), rng)
+    rows, weight = (part[:: len(part) // (10 * budget) + 1] for part in (rows, weight))  # huge bags overshoot
     X, face, roles = X[rows], labels.face[rows], features.roles
     Y = (face * weight[:, None]).astype(np.float32)
     marked, weight = Y.sum(0), weight.astype(np.float32)

@@ -14,6 +14,7 @@ from weakcore.labels.draws import Draws, binary_scores
 from weakcore.labels.frequency import estimate_frequency
 from weakcore.labels.reading import Truth, apply_edits, read_matrix, read_matrix_truth
 from weakcore.labels.recorded import Recorded
+from weakcore.parallel import each
 from weakcore.settings import Marks, Settings
 from weakcore.tables.cells import yes_and_no
 from weakcore.tables.table import Table
@@ -104,10 +105,8 @@ class Tags(Recorded):
     def read_frequencies(self, scores: np.ndarray) -> np.ndarray:
         """Forests give rates, not log-odds, and the sigmoid fits about their square root. Try a range of powers."""
         rate = self.probability(scores)
-        found = [
-            estimate_frequency(self.face, rate**power, self.weight)[end] for end, power in enumerate((0.8, 0.6, 0.5))
-        ]
-        return np.sort(found, axis=0)
+        found = each(lambda power: estimate_frequency(self.face, rate**power, self.weight), (0.8, 0.6, 0.5))
+        return np.sort([ends[k] for k, ends in enumerate(found)], axis=0)
 
     def vouch(self, truth: Truth) -> Truth:
         """Where every tagged row has its true tags, the column is complete, and a blank means that a row has none."""

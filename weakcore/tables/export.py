@@ -2,11 +2,13 @@
 
 import codecs
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from weakcore.parallel import each
+from weakcore.tables.numbers import cast_all
 from weakcore.tables.table import Table
 from weakcore.tables.text import Text
 
@@ -33,20 +35,24 @@ def frame_to_csv(frame: pd.DataFrame, like: Table | None = None) -> bytes:
     separator, decimal = (";", ",") if continental else (",", ".")
     header = separator.join(_field(pd.Series([str(name) for name in frame.columns]), separator, decimal).to_pylist())
 
-    def chunk(start: int) -> bytes:
+    def chunk(start: int) -> pa.Buffer:
         fields = [_field(cells, separator, decimal) for _, cells in frame.iloc[start : start + _CHUNK_ROWS].items()]
         lines = pc.binary_join_element_wise(*fields, separator)
         lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # An empty line would be a lost row.
-        return "\r\n".join([*lines.to_pylist(), ""]).encode()
+        lines = lines.combine_chunks() if isinstance(lines, pa.ChunkedArray) else lines
+        return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\r\n")[0].as_buffer()
 
-    return b"".join([codecs.BOM_UTF8, header.encode() + b"\r\n", *each(chunk, range(0, len(frame), _CHUNK_ROWS))])
+    return b"\r\n".join([codecs.BOM_UTF8 + header.encode(), *each(chunk, range(0, len(frame), _CHUNK_ROWS)), b""])
 
 
 def _field(cells: pd.Series, separator: str, decimal: str) -> Text:
     if cells.dtype.kind in "iuf":
         text = pa.array(cells, from_pandas=True).cast(pa.string()).fill_null("")
         return text if decimal == "." else pc.replace_substring(text, ".", decimal)
-    text = pa.array(cells.astype("str"), from_pandas=True).cast(pa.string()).fill_null("")
+    text = pa.array(cells.astype("str"), from_pandas=True).cast(pa.string())
+    numbers, text = cast_all(text.drop_null(), pa.float64()), text.fill_null("")
+    if numbers is not None and np.isfinite(numbers).all():  # far cheaper than the patterns, and most columns pass
+        return text
     formula = pc.match_substring_regex(text, _FORMULA)
     if pc.any(formula).as_py():
         formula = pc.and_not(formula, pc.match_substring_regex(text, _HARMLESS))
