@@ -8,7 +8,7 @@ run: .venv/.run
 	$(BIN)/python -m streamlit run app.py
 
 test: .venv/.dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 # The built wheel, alone in a new environment, must train and predict with each method.
 test-wheel: .venv/.dev
