@@ -106,8 +106,9 @@ class _YesNoClassifier(_WeakClassifier):
 
     def _fit(self, X: Any, labels: WeakLabels, classes: np.ndarray, *args: Any, **extras: Any) -> Self:
         """scikit-learn's scorers take `classes_` to be sorted, whichever is the positive one."""
-        super()._fit(X, labels, np.sort(classes), *args, **extras)
-        self._positive_at = int(classes[1] > classes[0])
+        flipped = isinstance(classes[0], str) == isinstance(classes[1], str) and classes[0] > classes[1]
+        super()._fit(X, labels, classes[::-1] if flipped else classes, *args, **extras)
+        self._positive_at = int(not flipped)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -199,6 +199,12 @@ def test_words_as_labels_follow_scikit_learns_order(other):
     assert auc(model, task.frame, words) == pytest.approx(auc(plain, task.frame, task.labels.face[:, 0]))
 
 
+@pytest.mark.parametrize("other", ["?", "no"])
+def test_numbers_and_words_may_mix_in_y(other):
+    y = pd.Series([other, 1], dtype=object)[HALF]
+    assert PUClassifier(preset="quick", rounds=2).fit(X, y).classes_[1] == 1
+
+
 def test_forgetting_the_bags_is_pointed_out():
     with pytest.warns(UserWarning, match="No bags="):
         MultiInstanceClassifier(preset="quick", rounds=2).fit(X, HALF)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from benchmarks.tasks import make_task
-from weakcore import InputError, Settings, Spec, load_run, train
+from weakcore import InputError, Settings, Spec, load_run, score_table, train
 from weakcore.events import Layer, Point
 from weakcore.labels import KINDS
 from weakcore.learners.presets import row_budget
@@ -153,6 +153,12 @@ def test_released_files_still_predict_the_same(method, version, subtotals):
     assert run.source.options.subtotals == subtotals
     np.testing.assert_allclose(run.model.probability(expected), expected.filter(like="expected"), atol=1e-4)
     assert run.points and run.verdict().text
+
+
+def test_a_released_screened_run_keeps_its_threshold_and_scales():
+    run, path = load_run(FIXTURES / "wide-v2.weakcore"), FIXTURES / "wide-v2.csv"
+    expected = pd.read_csv(path).filter(like="expected_").rename(columns=lambda name: name.removeprefix("expected_"))
+    pd.testing.assert_frame_equal(score_table(run, path), expected, atol=1e-4)
 
 
 def test_foreign_and_newer_files_get_a_message():

@@ -34,6 +34,15 @@ def test_a_later_file_is_read_as_the_first_was(run, tmp_path):
         pd.testing.assert_frame_equal(score_table(run, table), expected)
 
 
+@pytest.mark.parametrize(("first", "later"), [("{:.0%}", "{:.2f}"), ("{:.2f}", "{:.0%}")])
+def test_percentages_and_fractions_score_alike(first, later, tmp_path):
+    for name, form in (("first", first), ("later", later)):
+        shares = pd.Series(DAYS.day_of_year / 366).round(2).map(form.format)
+        ORDERS.assign(day=shares).to_csv(tmp_path / name, index=False)
+    run = loads(dumps(train(read_table(tmp_path / "first"), Spec(method="pu", label=("seen",), settings=QUICK))))
+    pd.testing.assert_frame_equal(score_table(run, tmp_path / "later"), score_table(run, tmp_path / "first"))
+
+
 def test_the_run_file_carries_the_threshold_and_target_set_in_the_app(run, tmp_path):
     shelf = RunShelf(tmp_path)
     notes = shelf.annotate(shelf.add(dumps(run), "run").id, threshold=0.02, target=0.999)

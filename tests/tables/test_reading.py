@@ -256,6 +256,12 @@ def test_late_surprises():
 @pytest.mark.parametrize("cells", [["2026-03-02", "02.03.2026", "02.03.26"], ["2 Mar 2026", "3/2/26", "3/31/2026"]])
 def test_dates_typed_in_several_ways_share_one_order(cells):
     assert column(cells).dt.strftime("%Y-%m").tolist() == ["2026-03"] * 3
+    assert column(cells, cell_formats="ignore").tolist() == cells  # as runs of format version 1 learned them
+
+
+def test_a_rare_typed_date_among_iso_ones_is_kept():
+    dates = column(["2024-02-13"] * 97 + ["13 Feb 2024", "13/02/2024", "01/02/2024"])
+    assert dates.nunique() == 1 and dates.isna().tolist() == [False] * 99 + [True]
 
 
 def test_none_and_na_stay_classes():

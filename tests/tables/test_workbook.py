@@ -5,7 +5,7 @@ import pandas as pd
 
 from weakcore.tables.reading import ReadOptions, read_table
 
-SHOWN = "lot,part,2024,share\nA,0007,35.2%,0.5\nA,0008,7%,0.25\nA,0009,100%,1\nB,0010,-0.1%,0.75\n"
+SHOWN = "lot,part,2024,share\nA,0007,35.2%,0.5\nA,0008,0.07,0.25\nA,0009,100%,1\nB,0010,-0.1%,0.75\n"
 
 
 def formatted():
@@ -29,6 +29,22 @@ def test_a_workbook_reads_as_the_csv_that_it_would_save():
     book, text = read_table(formatted(), options=options), read_table(f"\n{SHOWN}".encode(), options=options)
     pd.testing.assert_frame_equal(book.frame, text.frame)
     pd.testing.assert_frame_equal(book.written, text.written)
+    assert book.frame["2024"].tolist() == [35.2, 7, 100, -0.1] and "multiplied by 100" in book.notes[-1]
+
+
+def test_a_percentage_typed_without_its_sign_is_not_multiplied():
+    assert read_table(b"k,v\na,12%\nb,30\nc,45%\n").frame["v"].tolist() == [12, 30, 45]
+
+
+def test_merged_cells_do_not_make_data_of_units_or_totals():
+    sheet = (book := openpyxl.Workbook()).active
+    for row in [["lot", "part", "mass"], [None, None, "(kg)"], ["A", "p", 12], [None, "q", 30], [None, "r", 9]]:
+        sheet.append(row)
+    sheet.append([None, "Total", 51])
+    for span in ("A1:A2", "B1:B2", "A3:A6"):
+        sheet.merge_cells(span)
+    book.save(file := io.BytesIO())
+    assert read_table(file.getvalue()).frame.to_numpy().tolist() == [["A", "p", 12], ["A", "q", 30], ["A", "r", 9]]
 
 
 def test_version_1_work_keeps_the_stored_values():

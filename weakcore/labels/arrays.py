@@ -60,7 +60,9 @@ def flags_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
                 f"y has the values {list(present[:5])}, and it isn't clear which is positive. {advice}"
             ) from None
         flags = np.where(values.isna(), -1, values.isin([present.max()]))
-    other = flags == 0 if (flags == 0).any() else (flags < 0) & values.notna().to_numpy()
+    # Among words, a blank such as "unknown" can stand for the other class.
+    all_words = values.notna().all() and all(isinstance(value, str) for value in present)
+    other = flags < 0 if all_words and not (flags == 0).any() else flags == 0
     both = other.any() and (flags == 1).any()
     return flags, given[[np.argmax(other), np.argmax(flags == 1)]] if both else np.array([0, 1])
 

@@ -23,6 +23,8 @@ class Source(Struct, frozen=True):
     name: str
     options: ReadOptions
     notes: tuple[str, ...]
+    scales: dict[str, str] = {}
+    """Which of the learned columns held percentages, and which fractions."""
 
 
 class Run(Struct, frozen=True, eq=False, kw_only=True):

@@ -12,6 +12,7 @@ from weakcore.errors import InputError
 from weakcore.labels.bags import read_bag_ids
 from weakcore.runs.run import Run
 from weakcore.tables.options import Ambiguous, ReadOptions
+from weakcore.tables.percents import on_scales
 from weakcore.tables.reading import DETECT, read_table
 from weakcore.tables.table import Table
 from weakcore.tables.text import name_key
@@ -34,15 +35,16 @@ def predictions(run: Run, probability: np.ndarray, threshold: float | None = Non
 
 
 def read_for(run: Run, source: Path | str | bytes, name: str = "", options: ReadOptions = DETECT) -> Table:
-    """A file to score. Dates that fit two readings are read as in the file that the run learned from."""
+    """A file to score. Unclear dates and shares are read as in the file that the run learned from."""
     learned, before = set(map(name_key, run.model.features.columns)), run.source.options
     options = replace(options, cell_formats=options.cell_formats or before.cell_formats)
     try:
-        return read_table(source, name, options, lambda column: name_key(column) in learned)
+        table = read_table(source, name, options, lambda column: name_key(column) in learned)
     except Ambiguous as error:
         if error.option != "date_order" or before.date_order is None:
             raise
         return read_for(run, source, name, replace(options, date_order=before.date_order))
+    return on_scales(table, run.source.scales)
 
 
 def score_table(run: Run, table: Table | pd.DataFrame | Path | str, threshold: float | None = None) -> pd.DataFrame:

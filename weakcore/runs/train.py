@@ -19,6 +19,7 @@ from weakcore.runs.run import Run, Source
 from weakcore.runs.spec import Spec
 from weakcore.tables.cells import read_keys
 from weakcore.tables.features import find_columns
+from weakcore.tables.percents import scales
 from weakcore.tables.table import Table
 from weakcore.training import Fit, fit
 
@@ -66,7 +67,7 @@ def train(
         )
     run = Run(
         spec=spec,
-        source=Source(table.name, table.options, table.notes),
+        source=Source(table.name, table.options, table.notes, scales(table, model.features.numbers.columns)),
         fit=found,
         points=tuple(monitor.points),
         probability=probability,

@@ -17,10 +17,10 @@ _DAY = (
     r"|\d\d?[- /][A-Za-z]{3,9}[- /,]+\d\d(?:\d\d)?|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
 )
 _STAMP = rf"^(?P<day>{_DAY})(?:,?[ T]+(?P<time>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?)(?: ?UTC| ?GMT|Z)?)?$"
-_CLEAR_FORMATS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 _DAY_FORMATS = {
-    "day-first": (*_CLEAR_FORMATS, "%d %m %Y", "%d %m %y"),
-    "month-first": (*_CLEAR_FORMATS, "%m %d %Y", "%m %d %y"),
+    "": ("%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
+    "day-first": ("%d %m %Y", "%d %m %y"),
+    "month-first": ("%m %d %Y", "%m %d %y"),
 }
 _TIME_FORMATS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
 
@@ -35,14 +35,23 @@ def are_day_numbers(cells: pd.Series) -> bool:
     return cells.dtype.kind in "iuf" and bool(cells.dropna().between(10_000, 80_000).all())
 
 
-def date_readings(text: Text) -> dict[str, np.ndarray]:
-    """The ways to read a column as dates, by order of day and month, in the manner of `number_readings`."""
+def date_readings(text: Text, mixed: bool = True) -> dict[str, np.ndarray]:
+    """The ways to read a column as dates, by order of day and month, in the manner of `number_readings`.
+
+    With `mixed`, forms that show their own order, such as 2024-01-31, may stand among the others.
+    """
     few = sample_values(text).to_pylist()
     if not few or sum(bool(_ISO.fullmatch(cell) or re.match(_STAMP, cell)) for cell in few) < 0.8 * len(few):
         return {}
     text = drop_blanks(text)
     iso = sum(bool(_ISO.fullmatch(cell)) for cell in few) > (1 - STRAY_SHARE) * len(few)
     readings = {"": _parse_iso(text)} if iso else _parse_local(text)
+    if mixed and iso and np.count_nonzero(missed := np.isnat(readings[""])) > text.null_count:
+        local = np.array(list(_parse_local(text.filter(missed)).values()))
+        readings[""], earliest = readings[""].copy(), np.fmin.reduce(local)
+        readings[""][missed] = np.where(earliest == np.fmax.reduce(local), earliest, np.datetime64("NaT"))
+    elif mixed:
+        readings = {order: np.fmin(stamps, readings[""]) for order, stamps in readings.items()}
     strays = {order: np.isnat(stamps).sum() - text.null_count for order, stamps in readings.items()}
     fewest = min(strays.values())
     if fewest > STRAY_SHARE * (len(text) - text.null_count):

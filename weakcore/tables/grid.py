@@ -1,6 +1,7 @@
 """A file's cells as text, before anything is known about its header."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -27,6 +28,18 @@ class Grid:
     names: tuple[str, ...] | None = None
     """The column names, if the format keeps them apart from the rows."""
     sheets: tuple[str, ...] = ()
+    merged: tuple[tuple[int, int, int], ...] = ()
+    """The column, first row and last row of each cell that is merged downward."""
+
+    def data(self, rows: np.ndarray) -> list[pa.ChunkedArray]:
+        """The columns of these rows. A cell among them that is merged downward holds for every row that it covers."""
+        unbroken = rows[-1] - rows[0] + 1 == len(rows)
+        columns = (self.cells.slice(rows[0], len(rows)) if unbroken else self.cells.take(rows)).columns
+        sources: defaultdict[int, np.ndarray] = defaultdict(lambda: np.arange(len(self.cells)))
+        for column, top, last in self.merged:
+            if top >= rows[0]:
+                sources[column][top : last + 1] = top
+        return [self.cells[i].take(sources[i][rows]) if i in sources else own for i, own in enumerate(columns)]
 
     def rows(self, start: int, stop: int) -> list[list[str]]:
         """A few rows, trimmed."""

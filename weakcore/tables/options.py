@@ -46,7 +46,7 @@ class ReadOptions(msgspec.Struct, frozen=True):
         "decimal": "the decimal mark: point (1,234.5) or comma (1.234,5)",
         "date_order": "how to read 01/02/2024: day-first or month-first",
         "subtotals": "what to do with rows that sum up the group above them: drop or keep",
-        "cell_formats": "what to do with a workbook's percentages, leading zeros and merged cells: apply or ignore",
+        "cell_formats": "what to do with a workbook's formats and merged cells, and mixed formats: apply or ignore",
     }
     CHOICES: ClassVar[dict[str, tuple[str, ...]]] = {
         "separator": tuple(SEPARATORS),

@@ -39,8 +39,7 @@ def read_table(
     layout = find_layout(grid)
     if not len(rows := layout.rows):
         raise InputError("The file has column names but no rows of data. Export it again with its rows.")
-    unbroken = rows[-1] - rows[0] + 1 == len(rows)
-    columns = (grid.cells.slice(rows[0], len(rows)) if unbroken else grid.cells.take(rows)).columns
+    columns = grid.data(rows)
     kept = [i for i, column in enumerate(columns) if layout.names[i] or trim(column).null_count < len(rows)]
     given = [" ".join(layout.names[i].split()) or f"Unnamed: {at}" for at, i in enumerate(kept)]
     names = unique_names(given)

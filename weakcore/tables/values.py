@@ -1,6 +1,7 @@
 """Columns of text to numbers and dates. A column that fits two readings follows the rest of the file, or asks."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -12,6 +13,7 @@ from weakcore.parallel import each
 from weakcore.tables.dates import date_readings
 from weakcore.tables.numbers import number_readings, plain_readings
 from weakcore.tables.options import DATE_ORDERS, DECIMALS, Ambiguous, ReadOptions
+from weakcore.tables.percents import stray_fractions
 from weakcore.tables.text import Text, as_column, drop_blanks, quoted, trim
 
 _LONG = 20_000
@@ -27,12 +29,13 @@ class Typed(NamedTuple):
 def type_columns(
     columns: dict[str, Text], row_numbers: np.ndarray, options: ReadOptions, matters: Callable[[str], bool]
 ) -> Typed:
-    read = dict(zip(columns, each(_read, columns.values(), None if len(row_numbers) > _LONG else 1), strict=True))
-    proven = {next(iter(readings)) for _, readings in read.values() if len(readings) == 1}
+    mixed, threads = options.cell_formats != "ignore", None if len(row_numbers) > _LONG else 1
+    read = dict(zip(columns, each(partial(_read, mixed=mixed), columns.values(), threads), strict=True))
+    proven = {next(iter(readings)) for _, readings, _ in read.values() if len(readings) == 1}
     frame: dict[str, object] = {}
     notes: list[str] = []
     used: dict[str, list[str]] = {}
-    for name, (text, readings) in read.items():
+    for name, (text, readings, dressed) in read.items():
         if not readings or (len(readings) > 1 and not matters(name)):
             frame[name] = as_column(text)
             continue
@@ -41,6 +44,9 @@ def type_columns(
         values = readings[way]
         if values.dtype.kind != "i" and np.count_nonzero(blank := np.isnan(values)) > text.null_count:
             notes += _stray_note(name, text, blank, row_numbers)
+        if mixed and dressed and (fractions := stray_fractions(text, values)).any():
+            values = np.where(fractions, (100 * values).round(12), values)
+            notes.append(f"Column '{name}' has fractions among its percentages. They were multiplied by 100.")
         whole = values.dtype.kind == "f" and _whole(values[:20]) and _whole(values)
         frame[name] = values.astype(np.int64) if whole else values
     notes += [f"Read {how}: {quoted(used[way])}." for way, how in _WAYS.items() if way in used]
@@ -51,11 +57,12 @@ def type_columns(
     )
 
 
-def _read(text: Text) -> tuple[Text, dict[str, np.ndarray]]:
+def _read(text: Text, mixed: bool) -> tuple[Text, dict[str, np.ndarray], bool]:
+    """The text, its readings, and whether they are of numbers that may carry signs and units."""
     if (readings := plain_readings(text)) is not None:
-        return text, readings
-    text = trim(text)
-    return text, number_readings(text) or date_readings(text)
+        return text, readings, False
+    readings = number_readings(text := trim(text))
+    return text, readings or date_readings(text, mixed), bool(readings)
 
 
 def _whole(values: np.ndarray) -> bool:

@@ -3,13 +3,11 @@
 import io
 import re
 import zipfile
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from xml.etree import ElementTree
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 import python_calamine as calamine
 
@@ -20,10 +18,10 @@ from weakcore.tables.options import Ambiguous, ReadOptions
 from weakcore.tables.packed import BATCH_CELLS, check_unpacked, damage
 from weakcore.tables.text import quoted
 
-Formats = dict[int, dict[int, str]]
-"""By the row where it starts and then by column, both from 0: "%", zeros such as "0000", or "" for neither."""
+Format = tuple[int, int, str]
+"""A cell's row and column, from 0, and "%" or zeros such as "0000"."""
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
-_NUMBER_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"(?: t="n")?(?: s="(\d+)")?(?: t="n")?>')
+_STYLED_NUMBER = re.compile(rb'<c r="([A-Z]+)(\d+)"(?: t="n")? s="(\d+)"(?: t="n")?>')
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')
 
 
@@ -35,13 +33,13 @@ def read_workbook(data: bytes, options: ReadOptions) -> Grid:
         if sheet.start is None or sheet.end is None:
             raise InputError(f"Sheet '{sheet.name}' is empty. Choose another sheet or file.")
         limits.check_shape(sheet.height - 1, sheet.width)
-        rows, parts = _texts(sheet, sheet.start[1], _number_formats(archive, sheet.name) if shown else {}), []
+        rows, parts = _texts(sheet, sheet.start[1], _number_formats(archive, sheet.name) if shown else iter(())), []
         while batch := list(islice(rows, BATCH_CELLS // sheet.width)):
             parts.append(from_rows(batch, sheet.width))
-        cells = pa.concat_tables(parts)
-        cells = _fill_merged(cells, sheet, sheet.start[1]) if shown else cells
-    options = msgspec.structs.replace(options, sheet=sheet.name)
-    return Grid(cells, options, f"Read sheet '{sheet.name}'.", sheets=tuple(book.sheet_names))
+        spans = sheet.merged_cell_ranges if shown else ()
+        merged = tuple((left - sheet.start[1], top, end) for (top, left), (end, right) in spans if left == right)
+    options, note = msgspec.structs.replace(options, sheet=sheet.name), f"Read sheet '{sheet.name}'."
+    return Grid(pa.concat_tables(parts), options, note, sheets=tuple(book.sheet_names), merged=merged)
 
 
 def _measure(archive: zipfile.ZipFile) -> None:
@@ -87,11 +85,8 @@ def _choose_sheet(book: calamine.CalamineWorkbook, wanted: str | None) -> str:
     return shown[0]
 
 
-def _number_formats(archive: zipfile.ZipFile, sheet: str) -> Formats:
-    """The columns whose numbers are mostly percentages or padded with zeros, which calamine does not tell.
-
-    A format holds from its first row on, so that a cell that lost it stays on the scale of the rest.
-    """
+def _number_formats(archive: zipfile.ZipFile, sheet: str) -> Iterator[Format]:
+    """The numbers that are shown as percentages or padded with zeros, row by row. Calamine does not tell."""
 
     def find(part: str, path: str) -> list[dict[str, str]]:
         found = ElementTree.fromstring(archive.read(part)).iterfind(path) if part in archive.namelist() else ()
@@ -104,28 +99,21 @@ def _number_formats(archive: zipfile.ZipFile, sheet: str) -> Formats:
         if "%" in _LITERAL.sub("", code) or re.fullmatch("0{2,30}", code):
             styles[at] = "%" if "%" in code else code
     if not styles:
-        return {}
+        return
     [link] = (one["id"] for one in find("xl/workbook.xml", "{*}sheets/{*}sheet") if one["name"] == sheet)
     [target] = (one["Target"] for one in find("xl/_rels/workbook.xml.rels", "*") if one["Id"] == link)
-    uses: defaultdict[bytes, Counter[str]] = defaultdict(Counter)
-    first: dict[tuple[bytes, str], bytes] = {}
-    xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    for letters, row, number in (cell.groups(b"0") for cell in _NUMBER_CELL.finditer(xml)):
-        uses[letters][form := styles.get(int(number), "")] += 1
-        first.setdefault((letters, form), row)
-    formats: Formats = {}
-    for letters, counts in uses.items():
-        form = max(counts, key=lambda form: (counts[form], form))
-        formats.setdefault(int(first[letters, form]) - 1, {})[_column_number(letters) - 1] = form
-    return formats
+    for cell in _STYLED_NUMBER.finditer(archive.read(target[1:] if target.startswith("/") else f"xl/{target}")):
+        if form := styles.get(int(cell[3])):
+            yield int(cell[2]) - 1, _column_number(cell[1]) - 1, form
 
 
-def _texts(sheet: calamine.CalamineSheet, first_column: int, formats: Formats) -> Iterator[list[str]]:
-    forms = [""] * (first_column + sheet.width)
+def _texts(sheet: calamine.CalamineSheet, first_column: int, formats: Iterator[Format]) -> Iterator[list[str]]:
+    coming = next(formats, None)
     for at, row in enumerate(sheet.iter_rows()):
-        if at in formats:
-            forms = [formats[at].get(column, form) for column, form in enumerate(forms)]
-        yield list(map(_text, row[-sheet.width :], forms[first_column:]))
+        forms = {}
+        while coming and coming[0] <= at:
+            forms[coming[:2]], coming = coming[2], next(formats, None)
+        yield [_text(cell, forms.get((at, i), "")) for i, cell in enumerate(row[-sheet.width :], first_column)]
 
 
 def _text(cell: object, form: str) -> str:
@@ -137,14 +125,3 @@ def _text(cell: object, form: str) -> str:
         if abs(cell) < 1e20 and cell == int(cell):
             return str(int(cell)).zfill(len(form) if cell >= 0 else 0)
     return str(cell)
-
-
-def _fill_merged(cells: pa.Table, sheet: calamine.CalamineSheet, first_column: int) -> pa.Table:
-    """A cell that is merged down its column holds for every row that it covers."""
-    sources: defaultdict[int, np.ndarray] = defaultdict(lambda: np.arange(len(cells)))
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-        if left == right and 0 <= left - first_column < cells.num_columns:
-            sources[left - first_column][top : bottom + 1] = top
-    for i, rows in sources.items():
-        cells = cells.set_column(i, cells.field(i), cells[i].take(rows))
-    return cells
