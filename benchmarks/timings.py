@@ -111,7 +111,7 @@ def measure(path: Path, presets: list[str], extras: bool) -> dict[str, dict[str,
         if not extras or preset != presets[0]:
             continue
         timed("verdict", run.verdict)
-        timed("projection", lambda: RowMap(feature_frame(table, spec)).everywhere.result())
+        timed("projection", lambda: RowMap(feature_frame(table, spec)).everywhere)
         timed("load", loads, timed("save", dumps, run))
         timed("export", export_csv, table, timed("score all", score_table, run, table))
         timed("report", report_html, run)

@@ -11,7 +11,7 @@ from pages._ui.text import plain
 from weakcore.runs.jobs import Job, JobQueue, Work
 
 QUEUE = JobQueue(slots=int(os.environ.get("WEAKCORE_JOBS", "2")))
-LIVELY_SECONDS = 5
+LIVELY_SECONDS = 2.5
 
 
 def training_key(project_id: str) -> str:

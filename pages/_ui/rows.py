@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -133,11 +134,16 @@ def _editor(cells: Callable[[np.ndarray], Any], column: Any, as_names: Callable[
 def _by_lasso(positive: np.ndarray) -> None:
     project, table = state.need_table()
     spec = state.need_spec()
+
+    def new_map() -> RowMap:
+        """The rows that are not shown are placed while the user looks, once the page has had time to draw."""
+        made = RowMap(feature_frame(table, spec), spec.keep)
+        threading.Timer(1, lambda: made.everywhere).start()
+        return made
+
     try:
         with st.spinner("Drawing the map"):
-            rows = project.remember(
-                "map", (spec.reserved, spec.keep), lambda: RowMap(feature_frame(table, spec), spec.keep)
-            )
+            rows = project.remember("map", (spec.reserved, spec.keep), new_map)
     except InputError as error:
         st.warning(plain(error))
         return
@@ -145,10 +151,9 @@ def _by_lasso(positive: np.ndarray) -> None:
     action = st.segmented_control("Drawing round rows will", list(names), default="Mark as positive", required=True)
 
     def drawn(xs: list[float], ys: list[float]) -> None:
-        _mark(rows_inside(everywhere.result(), xs, ys), names[action])
+        _mark(rows_inside(rows.everywhere, xs, ys), names[action])
 
     chart(map_chart(rows.place, positive), "map", "A map on which similar rows lie close together", drawn)
-    everywhere = rows.everywhere
     sampled = " It shows a sample; a lasso takes every row inside it." if len(positive) > MOST_POINTS else ""
     st.caption(
         f"Similar rows lie close together on this map of the first two principal components.{sampled} "

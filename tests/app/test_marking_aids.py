@@ -100,7 +100,7 @@ def test_the_map_separates_clusters_on_every_row_whatever_the_units():
     cluster = rng.random(12_000) < 0.5
     frame = pd.DataFrame(rng.normal(size=(12_000, 3)) + 10 * cluster[:, None], columns=["a", "b", "c"])
     found = RowMap(frame.assign(noise=rng.normal(0, 1e6, 12_000)))
-    points, few = found.everywhere.result(), np.array([3, 500, 11_999])
+    points, few = found.everywhere, np.array([3, 500, 11_999])
     np.testing.assert_allclose(found.place(few), points[few], atol=1e-5)
     side = points[:, 0] > 0
     assert (side == cluster).all() or (side != cluster).all()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -46,12 +45,9 @@ class RowMap:
         return self._features.through(frame, lambda x: self._scaled(x) @ self._axes, np.empty((len(frame), 2)))
 
     @cached_property
-    def everywhere(self) -> Future[np.ndarray]:
-        """Every row's place. Only a lasso needs them all, so they are worked out while the user looks at a few."""
-        pool = ThreadPoolExecutor(1)
-        placed = pool.submit(self.place, slice(None))
-        pool.shutdown(wait=False)
-        return placed
+    def everywhere(self) -> np.ndarray:
+        """Every row's place, which only a lasso needs."""
+        return self.place(slice(None))
 
 
 def rows_inside(points: np.ndarray, xs: Sequence[float], ys: Sequence[float]) -> np.ndarray:
