@@ -146,7 +146,7 @@ def repeat(view: View) -> None:
     st.markdown(f"Run this in the folder that holds {plain(run.source.name)}{beside}.")
     st.code(repeat_command(run, view.target), language=None, wrap_lines=True)
     cut = "" if view.notes.threshold is None else f" --threshold {view.notes.threshold:g}"
-    st.caption(f"Add `--out run.weakcore` to keep the run. Then `weakcore predict{cut}` scores other files with it.")
+    st.markdown(f"Add `--out run.weakcore` to keep the run. Then `weakcore predict{cut}` scores other files with it.")
     if run.spec.edits:
         st.download_button(f"Download {EDITS_FILE}", lambda: write_edits(run), EDITS_FILE, on_click="ignore")
     st.markdown("**How the file was read**\n" + "\n".join(f"- {plain(note)}" for note in run.source.notes))
