@@ -103,9 +103,8 @@ def others(problem: Problem, settings: Settings) -> list[Learner]:
     quick = settings.preset == "quick"
     learners = [screened(problem, make) for make in ([_quick_network] if quick else [_linear, _best_network])]
     if screen(problem):
-        learners += [_trees(problem, Settings(preset="quick", rounds=settings.rounds))] + (
-            [] if quick else [_linear(problem)]
-        )
+        learners += [_trees(problem, Settings(preset="quick", rounds=settings.rounds))]
+        learners += [] if quick else [_linear(problem)]
     return learners
 
 
