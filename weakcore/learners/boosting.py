@@ -112,5 +112,6 @@ class Boosting(Learner):
 
     def merge(self, models: Sequence[tuple[np.ndarray, ...]]) -> BoostedTrees:
         stump = (np.ones(1, int), *np.full((4, 1), -1), np.zeros(1))
-        sizes, *nodes, values = map(np.concatenate, zip(*[m for m in models if len(m[0])] or [stump], strict=True))
-        return BoostedTrees(Trees.of([tuple(nodes)], sizes), (values / len(models)).astype(np.float32), self.start)
+        parts = [model for model in models if len(model[0])] or [stump]
+        values = np.concatenate([part[-1] for part in parts]) / len(models)
+        return BoostedTrees(Trees.of([part[:-1] for part in parts]), values.astype(np.float32), self.start)

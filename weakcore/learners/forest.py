@@ -84,6 +84,7 @@ class Grower:
         )
         feature = np.where(tree.children_left == LEAF, LEAF, tree.feature)
         nodes = (
+            np.array([tree.node_count]),
             tree.children_left.astype(np.int32),
             tree.children_right.astype(np.int32),
             feature,

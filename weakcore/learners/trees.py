@@ -60,10 +60,9 @@ class Trees(Struct, frozen=True, eq=False):
         return self.sizes.cumsum() - self.sizes
 
     @classmethod
-    def of(cls, trees: Sequence[tuple[np.ndarray, ...]], sizes: np.ndarray | None = None) -> Self:
-        """From each tree's left, right, feature and threshold. With `sizes`, an entry may hold several trees."""
-        left, right, feature, threshold = (np.concatenate(part) for part in zip(*trees, strict=True))
-        sizes = np.array([len(tree[0]) for tree in trees]) if sizes is None else sizes
+    def of(cls, parts: Sequence[tuple[np.ndarray, ...]]) -> Self:
+        """From parts of one or more trees each: their sizes, and their nodes' left, right, feature and threshold."""
+        sizes, left, right, feature, threshold = map(np.concatenate, zip(*parts, strict=True))
         # Inputs are float32, so the largest float32 at or below a threshold makes the same decisions.
         short = threshold.clip(-3e38, 3e38).astype(np.float32)
         short = np.where(short > threshold, np.nextafter(short, np.float32(-np.inf)), short)
