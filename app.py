@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages._ui import shell
+from pages.shared import shell
 
 PAGES = {
     "": [st.Page("pages/start.py", title="Start", icon=":material/home:")],

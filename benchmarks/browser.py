@@ -25,12 +25,12 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from benchmarks.tables import make_table
-from pages._ui.samples import SAMPLES
-from pages._ui.visitor import COOKIE
+from pages.shared.samples import SAMPLES
+from pages.shared.visitor import COOKIE
 from tests.browser.harness import BROWSER, FLAGS, Server, Visitor
-from weakcore.runs.archive import load_run
 from weakcore.runs.spec import METHODS
 from weakcore.runs.train import train
+from weakcore.storage.archive import load_run
 from weakcore.tables.export import frame_to_csv
 from weakcore.tables.reading import read_table
 

@@ -16,7 +16,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from benchmarks.tasks import Task, make_task
-from weakcore.assessment.intervals import true_scores
+from weakcore.evaluation.intervals import true_scores
 from weakcore.labels import KINDS
 from weakcore.runs.review import Review
 from weakcore.settings import PRESETS, Settings

@@ -26,20 +26,20 @@ import pandas as pd
 from msgspec import structs
 
 from benchmarks.tables import make_table
-from weakcore.assessment.intervals import true_scores
+from weakcore.analysis.growth import growth
+from weakcore.analysis.sweeps import dials, sweep
 from weakcore.charts.report import report_html
+from weakcore.evaluation.intervals import true_scores
 from weakcore.events import Point
 from weakcore.labels import KINDS
-from weakcore.runs.archive import dumps, loads
-from weakcore.runs.growth import growth
-from weakcore.runs.marking import feature_frame, read_labels
-from weakcore.runs.projection import RowMap
+from weakcore.marking.projection import RowMap
+from weakcore.runs.inputs import feature_frame, read_labels
 from weakcore.runs.run import Run
 from weakcore.runs.scoring import score_table
 from weakcore.runs.spec import Spec
-from weakcore.runs.sweeps import dials, sweep
 from weakcore.runs.train import train
 from weakcore.settings import PRESETS, Settings
+from weakcore.storage.archive import dumps, loads
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from pages._ui import reviewing, shell, state
-from pages._ui.chart import chart
+from pages.shared import reviewing, shell, state
+from pages.shared.chart import chart
 from weakcore.charts import tables
 from weakcore.charts.compare import overlay_chart, scores_chart
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from pages._ui import columns, jobs, samples, shell, state, uploads
-from pages._ui.text import plain
+from pages.shared import columns, jobs, samples, shell, state, uploads
+from pages.shared.text import plain
 from weakcore.errors import InputError
-from weakcore.runs.workspace import Project, Saved
+from weakcore.storage.workspace import Project, Saved
 from weakcore.tables.options import ReadOptions
 
 shell.guard(__file__)

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from pages._ui import samples, shell, state
-from pages._ui.stage import address, change_scene, stage
+from pages.shared import samples, shell, state
+from pages.shared.stage import address, change_scene, stage
 from weakcore.teaching.digits import Digits
 from weakcore.teaching.lessons import LESSONS
 

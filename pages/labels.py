@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from pages._ui import kinds, shell, state, uploads
-from pages._ui.chart import chart
-from pages._ui.text import plain
+from pages.labels_sections import kinds
+from pages.shared import shell, state, uploads
+from pages.shared.chart import chart
+from pages.shared.text import plain
 from weakcore.charts.labels import summary_chart
 from weakcore.errors import InputError
 from weakcore.labels import KINDS

@@ -1,6 +1,6 @@
 """The lesson on incomplete tags."""
 
-from pages._ui import lesson, shell
+from pages.shared import lesson, shell
 
 shell.guard(__file__)
 lesson.show("lcforest")

@@ -4,10 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from pages._ui import reviewing, shell, spot_check, sweeping
-from pages._ui.text import plain
+from pages.next_steps_sections import spot_check, sweeping
+from pages.shared import reviewing, shell
+from pages.shared.text import plain
+from weakcore.analysis.sweeps import dials
 from weakcore.charts.tables import number, span
-from weakcore.runs.sweeps import dials
 from weakcore.tables.export import frame_to_csv
 
 shell.guard(__file__)

@@ -6,9 +6,9 @@ from uuid import uuid4
 
 import streamlit as st
 
-from pages._ui import shell, state
-from pages._ui.stage import address, change_scene, stage
-from pages._ui.text import plain
+from pages.shared import shell, state
+from pages.shared.stage import address, change_scene, stage
+from pages.shared.text import plain
 from weakcore.settings import PRESETS
 from weakcore.teaching.lessons import LESSONS
 from weakcore.teaching.scene import SEEDS, Scene, choices

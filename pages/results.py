@@ -3,13 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from pages._ui import details, reviewing, shell
-from pages._ui.chart import chart
-from pages._ui.text import plain
+from pages.results_sections import details
+from pages.shared import reviewing, shell
+from pages.shared.chart import chart
+from pages.shared.text import plain
 from weakcore.charts.report import report_html
 from weakcore.charts.results import verdict_chart
 from weakcore.runs.scoring import predictions
-from weakcore.runs.shelf import RUN_SUFFIX
+from weakcore.storage.shelf import RUN_SUFFIX
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.table import Table
 

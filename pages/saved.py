@@ -5,10 +5,10 @@ from functools import partial
 
 import streamlit as st
 
-from pages._ui import jobs, shell, state
-from pages._ui.text import plain, when
+from pages.shared import jobs, shell, state
+from pages.shared.text import plain, when
 from weakcore.errors import InputError
-from weakcore.runs.shelf import RUN_SUFFIX, RunShelf
+from weakcore.storage.shelf import RUN_SUFFIX, RunShelf
 from weakcore.wording import count
 
 shell.guard(__file__)

@@ -5,13 +5,13 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from pages._ui import columns, shell, state, uploads
-from pages._ui.text import plain, when
+from pages.shared import columns, shell, state, uploads
+from pages.shared.text import plain, when
 from weakcore.errors import InputError
-from weakcore.runs.archive import loads
 from weakcore.runs.run import Run
 from weakcore.runs.scoring import read_for, score_bags, score_table
-from weakcore.runs.shelf import RUN_SUFFIX, RunNotes, RunShelf
+from weakcore.storage.archive import loads
+from weakcore.storage.shelf import RUN_SUFFIX, RunNotes, RunShelf
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.table import Table

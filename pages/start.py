@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from pages._ui import samples, shell
-from pages._ui.pictures import picture
+from pages.shared import samples, shell
+from pages.shared.pictures import picture
 from weakcore.teaching.lessons import LESSONS
 
 shell.guard(__file__)

@@ -2,11 +2,13 @@
 
 import streamlit as st
 
-from pages._ui import columns, jobs, kinds, shell, state, training
-from pages._ui.text import plain
+from pages.labels_sections import kinds
+from pages.shared import columns, jobs, shell, state
+from pages.shared.text import plain
+from pages.train_sections import training
 from weakcore.errors import InputError
+from weakcore.jobs import Job
 from weakcore.labels import KINDS
-from weakcore.runs.jobs import Job
 from weakcore.settings import PRESETS, RISKS
 
 shell.guard(__file__)

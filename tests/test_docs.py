@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from weakcore.cli import main
+from weakcore.cli.main import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -3,8 +3,8 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1] / "weakcore"
 ORDER = (
-    "errors wording settings events parallel tables labels learners assessment model training estimators runs charts "
-    "teaching commands launch cli"
+    "errors wording settings events parallel tables features labels splits learners evaluation model training "
+    "estimators runs analysis marking storage charts jobs teaching cli"
 )
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from weakcore.errors import Cancelled, InputError
     from weakcore.estimators import LCForestClassifier, MultiInstanceClassifier, PartialLabelClassifier, PUClassifier
-    from weakcore.runs.archive import load_run, save_run
     from weakcore.runs.scoring import score_table
     from weakcore.runs.spec import Spec
     from weakcore.runs.train import train
     from weakcore.settings import Settings
+    from weakcore.storage.archive import load_run, save_run
     from weakcore.tables.reading import read_table
 
 __all__ = [
@@ -33,9 +33,9 @@ _HOMES = {
     "InputError": "errors",
     "Settings": "settings",
     "Spec": "runs.spec",
-    "load_run": "runs.archive",
+    "load_run": "storage.archive",
     "read_table": "tables.reading",
-    "save_run": "runs.archive",
+    "save_run": "storage.archive",
     "score_table": "runs.scoring",
     "train": "runs.train",
 }

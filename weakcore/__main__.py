@@ -1,5 +1,5 @@
 import sys
 
-from weakcore.cli import main
+from weakcore.cli.main import main
 
 sys.exit(main())

@@ -16,14 +16,14 @@ from sklearn.utils import Tags as EstimatorTags
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from weakcore.assessment.verdict import judge
 from weakcore.errors import InputError
+from weakcore.evaluation.verdict import judge
 from weakcore.events import Progress
 from weakcore.labels import Bags, Candidates, Positives, Tags
 from weakcore.labels.arrays import as_input_error, bags_of, flags_of, ids_of, sets_of, sets_over, without_given
 from weakcore.labels.base import WeakLabels
 from weakcore.settings import Settings
-from weakcore.tables.features import find_columns
+from weakcore.tables.names import find_columns
 from weakcore.tables.text import unique_names
 from weakcore.training import Follower, fit
 

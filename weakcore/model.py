@@ -9,14 +9,14 @@ import pandas as pd
 from msgspec import Struct
 from scipy.special import expit
 
+from weakcore.features.encoding import Features
 from weakcore.labels import KINDS
 from weakcore.labels.bags import bag_scores
 from weakcore.labels.base import WeakLabels
 from weakcore.learners.bag_level import BagModel
-from weakcore.learners.cascade import Cascade
 from weakcore.learners.ensemble import Blend
+from weakcore.learners.lcforest.cascade import Cascade
 from weakcore.parallel import one_blas_thread
-from weakcore.tables.features import Features
 
 
 class Model(Struct, frozen=True, eq=False):

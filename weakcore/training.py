@@ -13,20 +13,21 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct, structs
 
-from weakcore.assessment.held_out import HeldOut, assess
-from weakcore.assessment.preparation import prepare
-from weakcore.assessment.verdict import Assessment
 from weakcore.errors import Cancelled, InputError
+from weakcore.evaluation.held_out import HeldOut, assess
+from weakcore.evaluation.preparation import prepare
+from weakcore.evaluation.verdict import Assessment
 from weakcore.events import Layer, Progress, Tried
+from weakcore.features.encoding import Features
 from weakcore.labels.base import WeakLabels
-from weakcore.learners import ensemble, lcforest
+from weakcore.learners import ensemble
 from weakcore.learners.bag_level import learn_bags
 from weakcore.learners.folds import Problem
+from weakcore.learners.lcforest import growing as lcforest
 from weakcore.learners.step import Learned, Watcher
 from weakcore.model import Model
 from weakcore.parallel import one_blas_thread
 from weakcore.settings import Settings
-from weakcore.tables.features import Features
 
 LEAST_ROWS = 10
 

@@ -4,7 +4,7 @@ import weakref
 import pytest
 
 from weakcore.errors import Cancelled, InputError
-from weakcore.runs.jobs import JobQueue
+from weakcore.jobs import JobQueue
 
 WAIT = 30
 

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from msgspec.structs import replace
 
-from pages._ui.samples import FOLDER, SAMPLES
+from pages.shared.samples import FOLDER, SAMPLES
 from sample_data.make import MAKERS
 from weakcore.errors import InputError
-from weakcore.runs.projection import RowMap, rows_inside
-from weakcore.runs.rules import matching_rows
-from weakcore.runs.suggest import suggest
+from weakcore.marking.projection import RowMap, rows_inside
+from weakcore.marking.rules import matching_rows
+from weakcore.marking.suggest import suggest
 from weakcore.settings import Settings
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table

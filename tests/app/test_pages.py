@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pages._ui import jobs
-from weakcore.runs.workspace import Project, Saved, Workspace
+from pages.shared import jobs
+from weakcore.storage.workspace import Project, Saved, Workspace
 from weakcore.tables.options import ReadOptions
 
 SECRET = "a" * 64

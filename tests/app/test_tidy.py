@@ -3,7 +3,7 @@ import weakref
 
 from streamlit.testing.v1 import AppTest
 
-from pages._ui.tidy import drop_callbacks
+from pages.shared.tidy import drop_callbacks
 
 
 def page(seen):

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.runs.spec import Spec
-from weakcore.runs.workspace import Project, Saved, Workspace
 from weakcore.settings import Settings
+from weakcore.storage.workspace import Project, Saved, Workspace
 from weakcore.tables.options import ReadOptions
 
 CSV = b"x,seen\n1,yes\n2,\n3,\n"

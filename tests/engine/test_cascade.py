@@ -6,10 +6,10 @@ from weakcore import LCForestClassifier
 from weakcore.labels import Tags
 from weakcore.labels.frequency import estimate_frequency
 from weakcore.learners.basis import Basis
-from weakcore.learners.complement import Complement
+from weakcore.learners.lcforest.complement import Complement
+from weakcore.learners.lcforest.tice import quarters, tice
 from weakcore.learners.ridge import Ridge
 from weakcore.learners.scaling import Scaler
-from weakcore.learners.tice import quarters, tice
 
 
 @pytest.mark.parametrize("c", [0.3, 0.7])

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from weakcore.cli import main
-from weakcore.runs.shelf import write_atomically
+from weakcore.cli.main import main
+from weakcore.storage.shelf import write_atomically
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
 CASES = {
@@ -82,7 +82,7 @@ def test_an_output_keeps_its_permissions_links_and_pipes(tmp_path):
 
 def test_help_imports_nothing_heavy_and_the_engine_never_imports_streamlit():
     script = (
-        "import sys, weakcore.cli; assert 'numpy' not in sys.modules\n"
-        "import weakcore.commands, weakcore.estimators; assert 'streamlit' not in sys.modules"
+        "import sys, weakcore.cli.main; assert 'numpy' not in sys.modules\n"
+        "import weakcore.cli.commands, weakcore.estimators; assert 'streamlit' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

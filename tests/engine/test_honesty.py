@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from benchmarks.tasks import make_task
-from weakcore.assessment.intervals import true_scores
-from weakcore.assessment.verdict import judge
+from weakcore.evaluation.intervals import true_scores
+from weakcore.evaluation.verdict import judge
 from weakcore.labels import KINDS, Bags, Candidates, Positives
 from weakcore.learners.folds import thin
 from weakcore.settings import Settings

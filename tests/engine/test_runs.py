@@ -17,8 +17,8 @@ from weakcore import InputError, Settings, Spec, load_run, score_table, train
 from weakcore.events import Layer, Point
 from weakcore.labels import KINDS
 from weakcore.learners.presets import row_budget
-from weakcore.runs.archive import dumps, loads
-from weakcore.runs.marking import read_labels
+from weakcore.runs.inputs import read_labels
+from weakcore.storage.archive import dumps, loads
 from weakcore.tables.table import Table
 
 FIXTURES = Path(__file__).parent / "run_files"

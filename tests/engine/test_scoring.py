@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from weakcore import InputError, PUClassifier, Settings, Spec, load_run, read_table, save_run, score_table, train
-from weakcore.runs.archive import dumps, loads
-from weakcore.runs.shelf import RunShelf
+from weakcore.storage.archive import dumps, loads
+from weakcore.storage.shelf import RunShelf
 
 QUICK = Settings(preset="quick", rounds=4)
 RNG = np.random.default_rng(0)

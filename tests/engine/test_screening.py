@@ -7,7 +7,7 @@ from weakcore import PUClassifier, Settings, Spec, train
 from weakcore.labels import Positives
 from weakcore.learners.folds import Problem, make_folds
 from weakcore.learners.screening import screen
-from weakcore.runs.archive import dumps, loads
+from weakcore.storage.archive import dumps, loads
 
 
 def wide(rows, seed=0):

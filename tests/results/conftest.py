@@ -3,8 +3,8 @@ from functools import cache
 import pytest
 from msgspec.structs import replace
 
-from pages._ui.samples import FOLDER, SAMPLES
-from weakcore.runs.marking import read_labels
+from pages.shared.samples import FOLDER, SAMPLES
+from weakcore.runs.inputs import read_labels
 from weakcore.runs.train import train
 from weakcore.tables.reading import read_table
 

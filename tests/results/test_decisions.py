@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from weakcore.analysis.beliefs import Beliefs
+from weakcore.analysis.growth import growth
+from weakcore.analysis.sweeps import Sweep, sweep
+from weakcore.analysis.trade_off import trade_off
 from weakcore.errors import Cancelled, InputError
-from weakcore.runs.beliefs import Beliefs
-from weakcore.runs.growth import growth
 from weakcore.runs.review import Review
 from weakcore.runs.scoring import predictions
-from weakcore.runs.sweeps import Sweep, sweep
-from weakcore.runs.threshold import trade_off
 from weakcore.training import Follower
 
 

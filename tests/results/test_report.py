@@ -8,16 +8,16 @@ import pandas as pd
 import pytest
 from msgspec.structs import replace
 
+from weakcore.analysis import answers
+from weakcore.analysis.dossier import NO_NOTES, Dossier
 from weakcore.charts.report import report_html
 from weakcore.charts.tables import differing_settings
-from weakcore.cli import main
-from weakcore.runs import answers
-from weakcore.runs.archive import load_run, save_run
-from weakcore.runs.dossier import NO_NOTES, Dossier
+from weakcore.cli.main import main
 from weakcore.runs.review import Review
 from weakcore.runs.spec import Spec
 from weakcore.runs.train import train
 from weakcore.settings import Settings
+from weakcore.storage.archive import load_run, save_run
 from weakcore.tables.reading import read_table
 
 ODD = "-it's <b>$x</b> </script>"

@@ -8,14 +8,14 @@ import pytest
 from msgspec.structs import replace
 from streamlit.testing.v1 import AppTest
 
-from pages._ui.samples import FOLDER
-from weakcore.runs.answers import from_values
-from weakcore.runs.archive import dumps
+from pages.shared.samples import FOLDER
+from weakcore.analysis.answers import from_values
 from weakcore.runs.review import Review
 from weakcore.runs.spec import Spec
 from weakcore.runs.train import train
-from weakcore.runs.workspace import Saved, Workspace
 from weakcore.settings import Settings
+from weakcore.storage.archive import dumps
+from weakcore.storage.workspace import Saved, Workspace
 
 SECRET = "b" * 64
 QUICK = Spec(method="pu", label=("reported",), settings=Settings(preset="quick"))

@@ -4,10 +4,10 @@ import pytest
 from msgspec.structs import replace
 from scipy.special import expit
 
-from weakcore.assessment.intervals import true_scores
+from weakcore.analysis import answers
 from weakcore.errors import InputError
+from weakcore.evaluation.intervals import true_scores
 from weakcore.labels import Positives
-from weakcore.runs import answers
 from weakcore.runs.review import Review
 from weakcore.settings import Settings
 from weakcore.tables.export import frame_to_csv

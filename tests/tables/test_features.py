@@ -6,8 +6,8 @@ import pytest
 from msgspec.structs import replace
 
 from weakcore.errors import InputError
-from weakcore.tables.columns import describe_columns
-from weakcore.tables.features import Features
+from weakcore.features.columns import describe_columns
+from weakcore.features.encoding import Features
 
 N = 400
 RNG = np.random.default_rng(0)

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from weakcore.errors import InputError
+from weakcore.features.encoding import Features
 from weakcore.tables.export import export_csv
-from weakcore.tables.features import Features
 from weakcore.tables.reading import read_table
 
 SCRAPS = [b'"', b",", b";", b"\t", b"\n", b"\r", b"\0", b"\xff", b" ", b"-", b"9" * 30, b"e999", b"Total", b",,,\n"]

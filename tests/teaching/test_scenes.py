@@ -97,7 +97,7 @@ def test_the_start_page_loads_nothing_heavy():
     code = """
 import sys, threading
 from streamlit.testing.v1 import AppTest
-from pages._ui import shell
+from pages.shared import shell
 shell._warm_up = threading.Thread()
 app = AppTest.from_file(sys.argv[1], default_timeout=60)
 app.session_state["visitor"] = "0" * 64

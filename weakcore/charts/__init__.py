@@ -1,0 +1,1 @@
+"""Plotly figures, small tables and the report."""

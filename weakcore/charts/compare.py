@@ -7,10 +7,10 @@ from itertools import cycle
 
 import plotly.graph_objects as go
 
+from weakcore.analysis.dossier import Dossier
 from weakcore.charts.curves import curve
 from weakcore.charts.results import dots, rows_figure
 from weakcore.charts.theme import CLASSES, figure, literal
-from weakcore.runs.dossier import Dossier
 
 DASHES = ("solid", "dash", "dot", "dashdot")
 

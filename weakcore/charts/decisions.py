@@ -7,12 +7,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from weakcore.assessment.intervals import Estimate
+from weakcore.analysis.dossier import Dossier
+from weakcore.analysis.growth import Growth
+from weakcore.analysis.sweeps import DIALS, Sweep
+from weakcore.analysis.trade_off import TradeOff
 from weakcore.charts.theme import ACCENT, ALERT, GREY, WEAK, figure, translucent
-from weakcore.runs.dossier import Dossier
-from weakcore.runs.growth import Growth
-from weakcore.runs.sweeps import DIALS, Sweep
-from weakcore.runs.threshold import TradeOff
+from weakcore.evaluation.intervals import Estimate
 
 SECOND = ALERT
 UNIT: dict[str, Any] = {"yaxis_range": [0, 1.03], "hovermode": "x unified", "showlegend": True}

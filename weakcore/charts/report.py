@@ -9,16 +9,16 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from weakcore.analysis.beliefs import Beliefs
+from weakcore.analysis.dossier import NO_NOTES, Dossier, review_of
+from weakcore.analysis.growth import Growth
+from weakcore.analysis.sweeps import DIALS
+from weakcore.analysis.trade_off import trade_off, trade_off_curve
 from weakcore.charts import complement, decisions, results, tables
 from weakcore.charts.curves import curve_chart
-from weakcore.runs.beliefs import Beliefs
 from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
-from weakcore.runs.dossier import NO_NOTES, Dossier, review_of
-from weakcore.runs.growth import Growth
 from weakcore.runs.run import Run
-from weakcore.runs.shelf import RunNotes
-from weakcore.runs.sweeps import DIALS
-from weakcore.runs.threshold import trade_off, trade_off_curve
+from weakcore.storage.shelf import RunNotes
 
 
 def report_html(run: Run, notes: RunNotes = NO_NOTES) -> str:

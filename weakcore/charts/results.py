@@ -7,10 +7,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from weakcore.assessment.intervals import Estimate
+from weakcore.analysis.dossier import Dossier
 from weakcore.charts.theme import ACCENT, FULL, GREY, NAIVE, WEAK, figure, literal
+from weakcore.evaluation.intervals import Estimate
 from weakcore.events import Tried
-from weakcore.runs.dossier import Dossier
 
 MOST_COLUMNS = 15
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 from msgspec import structs
 
-from weakcore.assessment.intervals import Estimate
-from weakcore.runs.dossier import Dossier
+from weakcore.analysis.dossier import Dossier
+from weakcore.analysis.sweeps import DIALS, Sweep
+from weakcore.evaluation.intervals import Estimate
 from weakcore.runs.run import Run
-from weakcore.runs.sweeps import DIALS, Sweep
 
 Rows = list[dict[str, str]]
 

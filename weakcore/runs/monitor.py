@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from weakcore.assessment.intervals import point_scores, true_scores
+from weakcore.evaluation.intervals import point_scores, true_scores
 from weakcore.events import Event, Frame, Layer, Point
+from weakcore.features.encoding import Features
 from weakcore.labels.base import WeakLabels
 from weakcore.labels.reading import Truth
 from weakcore.learners.blend import Mix, mix
@@ -20,7 +21,6 @@ from weakcore.learners.presets import plan_folds
 from weakcore.learners.step import Step
 from weakcore.parallel import cores, each
 from weakcore.settings import Settings
-from weakcore.tables.features import Features
 from weakcore.training import Follower, engine, in_table
 
 CURVE_CELLS = 40_000

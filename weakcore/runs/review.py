@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from msgspec import structs
 
-from weakcore.assessment.intervals import Estimate, scores_of
-from weakcore.assessment.spot_check import Sample, combine, disagrees
-from weakcore.assessment.verdict import SURE, Assessment, Verdict, judge
 from weakcore.errors import InputError
+from weakcore.evaluation.intervals import Estimate, scores_of
+from weakcore.evaluation.spot_check import Sample, combine, disagrees
+from weakcore.evaluation.verdict import SURE, Assessment, Verdict, judge
 from weakcore.labels.base import Finding, WeakLabels
 from weakcore.labels.draws import Z90, Draws
 from weakcore.training import Fit

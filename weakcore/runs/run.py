@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from weakcore.assessment.intervals import Estimate
-from weakcore.assessment.verdict import Verdict, judge
+from weakcore.evaluation.intervals import Estimate
+from weakcore.evaluation.verdict import Verdict, judge
 from weakcore.events import Point
 from weakcore.labels.base import WeakLabels
 from weakcore.model import Model

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
-from weakcore.assessment.influence import influence
-from weakcore.assessment.intervals import true_scores
+from weakcore.evaluation.influence import influence
+from weakcore.evaluation.intervals import true_scores
 from weakcore.events import Event
 from weakcore.parallel import one_blas_thread
-from weakcore.runs.marking import feature_frame, read_labels
+from weakcore.runs.inputs import feature_frame, read_labels
 from weakcore.runs.monitor import Monitor
 from weakcore.runs.run import Run, Source
 from weakcore.runs.spec import Spec
 from weakcore.tables.cells import read_keys
-from weakcore.tables.features import find_columns
+from weakcore.tables.names import find_columns
 from weakcore.tables.percents import scales
 from weakcore.tables.table import Table
 from weakcore.training import Fit, fit

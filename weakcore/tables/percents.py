@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from weakcore.tables.features import find_columns
+from weakcore.tables.names import find_columns
 from weakcore.tables.table import Table
 from weakcore.tables.text import Text, as_text, name_key, quoted, spread
 

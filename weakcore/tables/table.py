@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from weakcore.tables.features import find_columns
+from weakcore.tables.names import find_columns
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.text import as_text, unique_names
 

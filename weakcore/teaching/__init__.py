@@ -1,0 +1,1 @@
+"""The playground's scenes and the lessons."""

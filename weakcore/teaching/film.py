@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from weakcore.events import ROLES, Event, Frame, Layer, Point
-from weakcore.runs.marking import read_labels
+from weakcore.runs.inputs import read_labels
 from weakcore.runs.run import Run
 from weakcore.runs.train import train
 from weakcore.tables.table import Table

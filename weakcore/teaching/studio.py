@@ -6,7 +6,7 @@ import threading
 from collections.abc import Hashable
 from typing import NamedTuple, Protocol
 
-from weakcore.runs.jobs import Job, JobQueue
+from weakcore.jobs import Job, JobQueue
 from weakcore.teaching.film import Film
 from weakcore.teaching.scene import Experiment
 

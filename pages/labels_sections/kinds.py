@@ -1,0 +1,106 @@
+"""The widgets that say where each kind of weak label is. A new kind adds one entry to `WIDGETS`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import streamlit as st
+
+from pages.labels_sections import rows
+from pages.shared import state
+from weakcore.errors import InputError
+from weakcore.labels.base import WeakLabels
+from weakcore.tables.options import Ambiguous
+
+MOST_VALUES = 500
+
+
+def explain(error: InputError) -> str:
+    """Why the labels can't be used, with the widget to turn to in place of a command-line option."""
+    if isinstance(error, Ambiguous):
+        return error.question + " Choose it under “Values that mean positive”." * (error.option == "positive")
+    return str(error)
+
+
+def _names() -> list[str]:
+    return list(state.need_project().table.frame.columns)
+
+
+def _set_columns(field: str, chosen: tuple[str, ...]) -> None:
+    """A column that stops being the truth is left out, as learning from it would flatter every score."""
+    spec = state.need_spec()
+    former = spec.truth if field == "truth" else ()
+    ignore = tuple(name for name in dict.fromkeys((*spec.ignore, *former)) if name not in chosen)
+    state.update(**{field: chosen}, ignore=ignore, positive=spec.positive if field == "truth" else ())
+
+
+def pick_columns(field: str, label: str, several: bool, hint: str) -> None:
+    """Choose the Spec's `label` or `truth`."""
+    names = _names()
+    saved = [name for name in getattr(state.need_spec(), field) if name in names]
+    if several:
+        keywords = state.bound(f"{field}-columns", saved, lambda new: _set_columns(field, tuple(new)))
+        st.multiselect(label, names, help=hint, placeholder="No column", **keywords)
+    else:
+        one = next(iter(saved), None)
+        keywords = state.bound(f"{field}-column", one, lambda new: _set_columns(field, () if new is None else (new,)))
+        st.selectbox(label, names, index=None, help=hint, placeholder="No column", **keywords)
+
+
+def pick_id(field: str, label: str, hint: str) -> None:
+    """Choose the Spec's `bag` or `group`."""
+    st.selectbox(label, _names(), index=None, help=hint, placeholder="No column", **state.field(field))
+
+
+def pick_positive(columns: tuple[str, ...]) -> None:
+    project, table = state.need_table()
+    if not columns or columns[0] not in table.frame:
+        return
+    common = project.remember(
+        "values", columns[0], lambda: list(table.cells(columns[0]).dropna().value_counts().index[:MOST_VALUES])
+    )
+    saved = list(state.need_spec().positive)
+    st.multiselect(
+        "Values that mean positive",
+        list(dict.fromkeys([*common, *saved])),
+        placeholder="Automatic: yes, 1, true, or the only value",
+        accept_new_options=True,
+        **state.bound("positive", saved, lambda new: state.update(positive=tuple(new))),
+    )
+
+
+def _positives() -> None:
+    hint = "Rows that say no, or nothing, are unlabelled. Without a column, mark the rows below."
+    pick_columns("label", "Column that marks positives", False, hint)
+    pick_positive(state.need_spec().label)
+
+
+def _candidates() -> None:
+    hint = "One column of sets such as cat|dog, or a 0/1 column for each class. A blank set means any class."
+    pick_columns("label", "Columns of candidates", True, hint)
+
+
+def _bags() -> None:
+    pick_id("bag", "Column of bag ids", "Rows with the same id are one bag, in any order.")
+    pick_columns("label", "Column of bag labels", False, "Repeated on every row of a bag, or written just once.")
+    pick_positive(state.need_spec().label)
+
+
+def _tags() -> None:
+    hint = "One column of sets such as red|cotton, or a 0/1 column for each tag, where 0 means not recorded."
+    pick_columns("label", "Columns of tags", True, hint)
+
+
+class Widgets(NamedTuple):
+    columns: Callable[[], None]
+    rows: Callable[[WeakLabels], None] | None
+    """Marks or edits single rows."""
+
+
+WIDGETS = {
+    "pu": Widgets(_positives, rows.mark_positives),
+    "pll": Widgets(_candidates, rows.edit_sets),
+    "mil": Widgets(_bags, None),
+    "lcforest": Widgets(_tags, rows.edit_sets),
+}

@@ -1,0 +1,161 @@
+"""Marking rows directly: by a rule, by ticking, by lasso, and by editing a row's set."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.shared import columns, state
+from pages.shared.chart import chart
+from pages.shared.text import plain
+from weakcore.charts.labels import MOST_POINTS, map_chart
+from weakcore.errors import InputError
+from weakcore.labels.base import WeakLabels
+from weakcore.marking import rules
+from weakcore.marking.projection import RowMap, rows_inside
+from weakcore.runs.inputs import feature_frame
+from weakcore.tables.numbers import typed_number
+from weakcore.wording import count
+
+PAGE_ROWS = 50
+POSITIVE = ("1",)
+
+
+def mark_positives(labels: WeakLabels) -> None:
+    positive = labels.face[:, 0]
+    ways = {"By a rule": _by_rule, "Tick rows": _by_ticking, "Lasso on a map": _by_lasso}
+    for tab, way in zip(st.tabs(list(ways), key="way", on_change="rerun"), ways.values(), strict=True):
+        if tab.open:
+            with tab:
+                way(positive)
+
+
+def edit_sets(labels: WeakLabels) -> None:
+    names = np.array(labels.classes, dtype=object)
+    column = st.column_config.MultiselectColumn(
+        "Labels", options=labels.classes, accept_new_options=True, pinned=True, width="large"
+    )
+    st.caption("Double-click a row's labels to change them.")
+    _editor(lambda rows: [list(names[row]) for row in labels.face[rows]], column, lambda cell: tuple(cell or ()))
+
+
+def _mark(rows: np.ndarray, names: tuple[str, ...], **changes: Any) -> None:
+    state.update(edits=state.need_spec().edits | dict.fromkeys(rows.tolist(), names), **changes)
+
+
+def _rule(key: str, label: str) -> tuple[str, np.ndarray] | None:
+    """The column of a rule and the rows that pass, once the rule is complete."""
+    project, table = state.need_table()
+    first, second, third = st.columns(3)
+    name = first.selectbox(label, table.frame.columns, index=None, key=f"{key}-column", placeholder="Choose a column")
+    tests = [] if name is None else rules.tests_for(table.frame[name])
+    test = second.selectbox(
+        "Test", tests, key=f"{key}-test-{len(tests) and tests[0]}", disabled=name is None, placeholder=""
+    )
+    value = third.text_input("Value", key=f"{key}-value", disabled=name is None or test in rules.WITHOUT_VALUE)
+    if name is None or test is None or not (value.strip() or test in rules.WITHOUT_VALUE):
+        return None
+    if table.frame[name].dtype.kind in "iuf":
+        value = typed_number(value, table.options.decimal)
+    try:
+        return name, project.remember(
+            key, (name, test, value), lambda: rules.matching_rows(table.frame[name], test, value)
+        )
+    except InputError as error:
+        st.warning(plain(error))
+        return None
+
+
+def _by_rule(positive: np.ndarray) -> None:
+    if (found := _rule("rule", "Rows where")) is None:
+        return
+    name, rows = found
+    spec = state.need_spec()
+    st.markdown(f"**{count(len(rows), 'row')}** found, of which {positive[rows].sum():,} are marked positive.")
+    hide = name not in spec.reserved and st.checkbox(
+        f"Leave {plain(name)} out of learning", value=True, help="Otherwise the model just learns your rule back."
+    )
+    ignore = {"ignore": (*spec.ignore, name)} if hide else {}
+    with st.container(horizontal=True):
+        st.button("Mark as positive", on_click=_mark, args=(rows, POSITIVE), kwargs=ignore, disabled=not len(rows))
+        st.button("Make unlabelled", on_click=_mark, args=(rows, ()), disabled=not len(rows))
+    shown = columns.preview(state.need_project().table.written.iloc[rows[:20]])
+    st.dataframe(shown, height=215, placeholder="", alt="The first rows found")
+
+
+def _by_ticking(positive: np.ndarray) -> None:
+    column = st.column_config.CheckboxColumn("Positive", pinned=True)
+    _editor(lambda rows: positive[rows], column, lambda ticked: POSITIVE if ticked else ())
+
+
+def _editor(cells: Callable[[np.ndarray], Any], column: Any, as_names: Callable[[Any], tuple[str, ...]]) -> None:
+    """A page of the table, beside one editable column that holds `cells(rows)`."""
+    project, table = state.need_table()
+    found = _rule("find", "Show only rows where")
+    among = np.arange(len(table.frame)) if found is None else found[1]
+    if not len(among):
+        st.caption("No row passes this test.")
+        return
+    slot = st.container()
+    page = st.pagination(-(-len(among) // PAGE_ROWS), key=f"page-{len(among)}")
+    rows = among[(page - 1) * PAGE_ROWS : page * PAGE_ROWS]
+
+    # The editor replays its own edits, so it starts afresh whenever the marks change by other means, such as Undo.
+    seen = st.session_state.setdefault("editor", {"turn": 0})
+    if seen.get("view") != (view := (project.id, project.revision, rows.tolist())):
+        seen.update(turn=seen["turn"] + 1, view=view)
+    key, ours = f"rows-{seen['turn']}", " label"  # the table's own names are trimmed
+
+    def save() -> None:
+        edited = st.session_state[key]["edited_rows"]
+        state.update(edits=state.need_spec().edits | {int(rows[i]): as_names(cell[ours]) for i, cell in edited.items()})
+        seen["view"] = (view[0], state.need_project().revision, view[2])
+
+    shown = table.written.iloc[rows, :100].set_axis(rows + 1)
+    theirs = ["_index", *shown.columns]
+    shown.insert(0, ours, pd.Series(cells(rows), index=shown.index))
+    slot.data_editor(
+        shown,
+        key=key,
+        on_change=save,
+        column_config={ours: column},
+        disabled=theirs,
+        placeholder="",
+        height=min(400, 33 * len(rows) + 36),
+        alt="Rows to mark",
+    )
+
+
+def _by_lasso(positive: np.ndarray) -> None:
+    project, table = state.need_table()
+    spec = state.need_spec()
+
+    def new_map() -> RowMap:
+        """The rows that are not shown are placed while the user looks, once the page has had time to draw."""
+        made = RowMap(feature_frame(table, spec), spec.keep)
+        threading.Timer(1, lambda: made.everywhere).start()
+        return made
+
+    try:
+        with st.spinner("Drawing the map"):
+            rows = project.remember("map", (spec.reserved, spec.keep), new_map)
+    except InputError as error:
+        st.warning(plain(error))
+        return
+    names = {"Mark as positive": POSITIVE, "Make unlabelled": ()}
+    action = st.segmented_control("Drawing round rows will", list(names), default="Mark as positive", required=True)
+
+    def drawn(xs: list[float], ys: list[float]) -> None:
+        _mark(rows_inside(rows.everywhere, xs, ys), names[action])
+
+    chart(map_chart(rows.place, positive), "map", "A map on which similar rows lie close together", drawn)
+    sampled = " It shows a sample; a lasso takes every row inside it." if len(positive) > MOST_POINTS else ""
+    st.caption(
+        f"Similar rows lie close together on this map of the first two principal components.{sampled} "
+        "A model trained on one drawn region learns to find that region, so mark positives of every sort."
+    )

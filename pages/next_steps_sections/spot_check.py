@@ -1,0 +1,160 @@
+"""Entering a spot check's answers, by hand or from a file, and what they show."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.shared import reviewing, state, uploads
+from pages.shared.chart import chart
+from pages.shared.reviewing import View
+from pages.shared.text import plain
+from weakcore.analysis import answers
+from weakcore.charts.results import spot_check_chart
+from weakcore.charts.tables import spot_check_text
+from weakcore.errors import InputError
+from weakcore.runs.review import LEAST_ANSWERS
+from weakcore.tables.export import frame_to_csv
+from weakcore.tables.reading import read_table
+from weakcore.tables.table import Table
+from weakcore.wording import count
+
+SIZES = (50, 100, 200, 400)
+
+
+def show(view: View) -> None:
+    if (table := view.table) is None:
+        reviewing.say_no_table()
+        return
+    st.markdown(
+        "Give the true labels of a few rows drawn at random. They test the assumptions and sharpen the estimates, "
+        "and are never used in training."
+    )
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        rows = _sample(view)
+        _editor(view, table, rows)
+    with right:
+        _by_file(view, table, rows)
+        with st.card("What the answers show", height="content"):
+            _outcome(view, table, rows)
+
+
+def _reach(view: View) -> int:
+    """How far down the sample the last answer is."""
+    return int(np.flatnonzero(np.isin(view.review.sample(), list(view.notes.answers))).max(initial=-1)) + 1
+
+
+def _sample(view: View) -> np.ndarray:
+    """At least as many rows as it takes to show every answer."""
+    whole, reach = view.review.sample(), _reach(view)
+    sizes = sorted({min(size, len(whole)) for size in SIZES if size >= reach})
+    wanted = st.session_state.get("spot_size", 100)
+    size = next((size for size in sizes if size >= wanted), sizes[-1])
+    saved = state.bound("spot-size", size, lambda new: st.session_state.update(spot_size=new))
+    st.segmented_control(
+        "Sample size", sizes, format_func="{} rows".format, required=True, label_visibility="collapsed", **saved
+    )
+    return whole[:size]
+
+
+def _add(view: View, given: answers.Answers, removed: frozenset[int] = frozenset()) -> answers.Answers:
+    """Starts from the answers on disk, which a quick typist has changed since the page was drawn."""
+    now = {row: names for row, names in (view.shelf.notes(view.notes.id).answers | given).items() if row not in removed}
+    view.save(answers=now)
+    return now
+
+
+def _by_file(view: View, table: Table, rows: np.ndarray) -> None:
+    run, labels = view.run, view.run.fit.labels
+
+    def receive(name: str, data: bytes) -> None:
+        try:
+            sheet = read_table(data, name, matters=lambda column: False)
+            _add(view, answers.read_answers(labels, sheet, view.review.sample()))
+        except InputError as error:
+            st.session_state.answers_refused = f"{name}: {error}"
+
+    with st.popover("Answer in a spreadsheet", icon=":material/table:"):
+        words = "yes or no" if labels.yes_no else f"a name, or {answers.NONE}"
+        words += ", with | between several" * answers.takes_several(labels)
+        st.markdown(f"In the column {plain(answers.ANSWER)}, write {plain(words)}.")
+        sheet = answers.answer_sheet(run, table, rows, view.notes.answers)
+        view.download("Download the sample", "spot-check.csv", lambda: frame_to_csv(sheet, table))
+        uploads.uploader("Then upload it, filled in", "answers", receive)
+
+
+def _editor(view: View, table: Table, rows: np.ndarray) -> None:
+    labels, config = view.run.fit.labels, st.column_config
+    several = answers.takes_several(labels)
+    if refused := st.session_state.pop("answers_refused", None):
+        st.error(plain(refused), icon=":material/error:")
+
+    # The editor replays its own edits, so it starts afresh when the answers change by other means, and only then.
+    seen = st.session_state.setdefault("answering", {"turn": 0})
+    key = f"answer-rows-{seen['turn']}"
+    if key not in st.session_state or seen.get("state") != (view.notes.id, len(rows), view.notes.answers):
+        seen.update(
+            turn=seen["turn"] + 1, state=(view.notes.id, len(rows), view.notes.answers), start=view.notes.answers
+        )
+        key = f"answer-rows-{seen['turn']}"
+
+    def save() -> None:
+        edited = st.session_state[key]["edited_rows"]
+        cells = {int(rows[i]): cell[answers.ANSWER] for i, cell in edited.items()}
+        reverted = seen.get("edited", {}).get(key, set()) - set(cells)
+        given = {row: answers.to_names(labels, cell if several else [cell]) for row, cell in cells.items() if cell}
+        given |= {row: seen["start"][row] for row in reverted if row in seen["start"]}
+        now = _add(view, given, frozenset({*cells, *reverted} - set(given)))
+        seen.update(state=(view.notes.id, len(rows), now), edited={key: set(cells)})
+
+    words = [answers.to_words(labels, seen["start"].get(row)) for row in rows.tolist()]
+    shown = answers.questions(view.run, table, rows).iloc[:, : reviewing.SHOWN_COLUMNS]
+    theirs = ["_index", *shown.columns]
+    cells: Any = words if several else [next(iter(some), None) for some in words]
+    shown.insert(0, answers.ANSWER, pd.Series(cells, index=shown.index, dtype=object))
+    kind: Any = config.MultiselectColumn if several else config.SelectboxColumn
+    column = kind("True label", options=answers.choices(labels), pinned=True, width=200 if several else 130)
+    st.data_editor(
+        shown,
+        key=key,
+        on_change=save,
+        column_config={answers.ANSWER: column, "_index": "Row"},
+        disabled=theirs,
+        placeholder="",
+        alt="The rows of the spot check",
+    )
+    none = f" For a row with no tag, choose {plain(answers.NONE)}." * several
+    st.caption(f"Double-click a cell under True label.{none} Work from the top, and don't skip the hard rows.")
+
+
+def _outcome(view: View, table: Table, rows: np.ndarray) -> None:
+    review = view.review
+    st.progress(review.count / len(rows), f"{review.count} of {len(rows)} answered")
+    if not review.counts:
+        st.markdown(f"The answers start to count at {LEAST_ANSWERS}.")
+    elif review.objections:
+        st.warning(plain(spot_check_text(view)), icon=":material/warning:")
+    else:
+        st.success(plain(spot_check_text(view)), icon=":material/check:")
+    if review.counts:
+        chart(spot_check_chart(view), "spot", "The score by the weak labels and by the answers")
+    if review.counts and (skipped := _reach(view) - review.count) > review.count / 10:
+        st.warning(f"You skipped {count(skipped, 'row')}. If they are the hard ones, the estimates are biased.")
+    if len(clashes := review.clashes):
+        listed = ", ".join(str(row + 1) for row in clashes[:10]) + " …" * (len(clashes) > 10)
+        st.caption(
+            f"{count(len(clashes), 'answer')} can't be squared with the weak label. Rows to look at again: {listed}."
+        )
+    with st.container(horizontal=True):
+        if view.run.spec.truth and not review.count and st.button("Answer from the true labels"):
+            if found := answers.from_truth(view.run, table, rows):
+                _add(view, found)
+                st.rerun()
+            st.info("Some of these rows have no true label, and answering only the others could bias the check.")
+        if view.notes.answers:
+            with st.popover("Clear the answers", icon=":material/ink_eraser:", type="tertiary"):
+                st.button("Clear them for good", type="primary", on_click=view.save, kwargs={"answers": {}})

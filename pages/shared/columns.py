@@ -1,0 +1,72 @@
+"""What each column of the open table is, and what it is used for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from pages.shared import state
+from weakcore.runs.spec import Spec
+from weakcore.storage.workspace import Project
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from weakcore.features.columns import Column
+
+PREVIEW_CELLS = 20_000
+
+
+def described(project: Project) -> list[Column]:
+    from weakcore.features.columns import describe_columns
+
+    return project.remember("columns", None, lambda: describe_columns(project.table.frame))
+
+
+def roles(spec: Spec) -> dict[str, str]:
+    """The columns that are never learned from, whatever they hold."""
+    used = {"Group": [spec.group], "Bag id": [spec.bag], "True label": spec.truth, "Weak label": spec.label}
+    return {name: role for role, names in used.items() for name in names if name}
+
+
+def role(column: Column, spec: Spec) -> str:
+    if column.name in (taken := roles(spec)):
+        return taken[column.name]
+    if column.name in spec.ignore:
+        return "Left out by choice"
+    back = column.name in spec.keep and column.kind != "constant"
+    return f"Left out. {column.reason}" if column.reason and not back else "Learned from"
+
+
+def preview(frame: pd.DataFrame, most_rows: int = 200) -> pd.DataFrame:
+    """A corner of the frame that is quick to send, with rows numbered from 1."""
+    corner = frame.iloc[: min(most_rows, max(20, PREVIEW_CELLS // frame.shape[1])), :200]
+    times = corner.select_dtypes("datetime").items()
+    days = {str(name): cells.dt.date for name, cells in times if cells.equals(cells.dt.normalize())}
+    return corner.assign(**days).set_axis(corner.index + 1)
+
+
+def choose_features(project: Project, left_out: Mapping[str, str] | None = None) -> None:
+    """Leave columns out, or put back ids and those that a run has `left_out`."""
+    spec = state.need_spec()
+    taken = roles(spec)
+    free = [column for column in described(project) if column.name not in taken]
+    dropped = [c.name for c in free if c.kind != "constant" and (c.reason or c.name in [*(left_out or ()), *spec.keep])]
+    left, right = st.columns(2)
+    names = [column.name for column in free]
+    left.multiselect(
+        "Leave out",
+        names,
+        placeholder="No column",
+        help="Leave out whatever you would not know at the time of predicting.",
+        **state.columns_field("ignore", names),
+    )
+    right.multiselect(
+        "Put back",
+        dropped,
+        placeholder="No column" if dropped else "Nothing was left out",
+        help="Ids, and columns that give the weak label away, are left out unless you put them back.",
+        **state.columns_field("keep", dropped),
+    )

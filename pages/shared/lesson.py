@@ -1,0 +1,55 @@
+"""One lesson, top to bottom: the situation, the idea, a live scene, things to try, and the equations."""
+
+import streamlit as st
+
+from pages.shared.pictures import picture
+from weakcore.teaching.lessons import LESSONS
+
+
+def show(method: str) -> None:
+    lesson = LESSONS[method]
+    st.title(f"{lesson.name} :gray[:small[{lesson.term}]]", anchor=False)
+    drawing, situation = st.columns([1, 3], vertical_alignment="center", gap="medium")
+    with drawing:
+        picture(method)
+    situation.markdown(lesson.situation)
+    naive, idea = st.columns(2)
+    naive.card("Why the naive way fails", icon=":material/close:").markdown(lesson.naive)
+    idea.card("The idea", icon=":material/lightbulb:").markdown(lesson.idea)
+    if lesson.diagram:
+        picture(lesson.diagram, 900)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Watch it learn", anchor=False, width="content")
+        tip, *others = lesson.watch.values()
+        if others:
+            options = {one.title: one for one in lesson.watch.values()}
+            chosen = st.segmented_control(  # `stage.change_scene` says why it reruns
+                "Scene", options, default=tip.title, required=True, on_change=st.rerun, label_visibility="collapsed"
+            )
+            tip = options[chosen]
+    st.markdown(tip.notice)
+    screen = st.container()
+
+    st.subheader("Try this in the playground", anchor=False)
+    for column, other in zip(st.columns(len(lesson.tips)), lesson.tips.values(), strict=True):
+        with column.container(border=True, height="stretch", gap="xsmall"):
+            st.page_link(
+                "pages/playground.py",
+                label=f":blue[**{other.title}**]",
+                icon=":material/play_circle:",
+                query_params=other.query,
+            )
+            st.markdown(other.notice)
+    if lesson.digits:
+        label = "See it on handwritten digits"
+        st.page_link("pages/digits.py", label=label, icon=":material/pin:", query_params={"method": method})
+    st.expander("The equations", icon=":material/function:").markdown(lesson.equations)
+    st.caption(lesson.credit)
+
+    # The engine is imported last, so that the text can be read meanwhile.
+    from pages.shared.stage import stage
+    from weakcore.teaching.scene import Scene
+
+    with screen:
+        stage(Scene.of(tip.link), name=tip.link, row=tip.row, metric=tip.metric, take=tip.link)

@@ -1,0 +1,66 @@
+"""What surrounds every page."""
+
+import threading
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from pages.shared import jobs, state, tidy, visitor
+from pages.shared.text import plain
+from weakcore.errors import InputError
+
+HERE = Path(__file__).parent
+STYLE = """<style>
+.stMainBlockContainer { padding: 3.8rem 2.5rem 4rem; max-width: 96rem }
+.stSidebar[data-collapsed="false"] { width: 220px !important }
+</style>"""
+ENGINE = ("weakcore.runs.train", "weakcore.storage.archive", "weakcore.tables.reading", "weakcore.charts.curves")
+_warm_up = threading.Thread(target=lambda: list(map(import_module, ENGINE)), daemon=True)
+"""Imports the engine while the first page is being read. Later pages wait for it: two threads that import the same
+packages at once can each be handed a half-made one."""
+
+
+def guard(page_file: str) -> None:
+    """The first call of every page: `shell.guard(__file__)`.
+
+    Until `st.navigation` has been called once, Streamlit runs a file in pages/ without app.py. Calling it here and
+    starting again sends the same address, with its query, through app.py.
+    """
+    if "in_shell" not in st.session_state:
+        st.navigation([st.Page(HERE.parents[1] / "app.py"), st.Page(page_file)], position="hidden")
+        st.rerun()
+
+
+def run(pages: dict[str, list[Any]]) -> None:
+    """Run the chosen page for a known visitor. An InputError that it lets through is shown as a message."""
+    st.session_state.in_shell = True
+    # Our icon comes first, or the browser would fetch the page's own from Google's font server.
+    st.set_page_config(page_icon=str(HERE / "icon.svg"), layout="wide", initial_sidebar_state=220)
+    page = st.navigation(pages, expanded=True)
+    st.set_page_config(f"{page.title} · Weakcore")
+    st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"), size="large")
+    st.html(STYLE)
+    tidy.watch_for_leaving()
+    with st.sidebar:
+        status = st.container()
+        visitor.recognise()
+    if _warm_up.is_alive():
+        _warm_up.join()
+    try:
+        with status:
+            _status()
+        page.run()
+    except InputError as error:
+        st.error(plain(error), icon=":material/error:")
+    with suppress(RuntimeError):  # it has been started before
+        _warm_up.start()
+
+
+def _status() -> None:
+    if project := state.project():
+        st.caption(f":material/table: {plain(project.saved.name)}")
+        if jobs.is_training(project.id):
+            st.page_link("pages/train.py", label="See the training", icon=":material/pending:")

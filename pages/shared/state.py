@@ -1,0 +1,188 @@
+"""The visitor's current table, spec and run. The truth is on disk; the session only points at it.
+
+Keep nothing large in `st.session_state`: use `project.remember`, whose memory is given back when the visitor leaves.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import streamlit as st
+from msgspec.structs import replace
+
+from weakcore.errors import InputError
+from weakcore.runs.spec import Spec
+from weakcore.settings import Settings
+from weakcore.storage.workspace import Memory, Project, Workspace
+
+if TYPE_CHECKING:
+    from weakcore.marking.suggest import Suggestion
+    from weakcore.runs.inputs import Marked
+    from weakcore.runs.run import Run
+    from weakcore.storage.shelf import RunNotes
+    from weakcore.tables.table import Table
+
+_tabs: Counter[Project] = Counter()
+
+
+def workspace() -> Workspace:
+    return Workspace(st.session_state.visitor)
+
+
+def _release(project: Project) -> None:
+    _tabs[project] -= 1
+    if _tabs[project] <= 0:
+        del _tabs[project]
+        project.forget()
+
+
+@st.cache_resource(scope="session", max_entries=1, on_release=_release, show_spinner=False)
+def _hold(secret: str, project_id: str) -> Project:
+    """Keeps the project in memory until this tab opens another or is closed."""
+    project = Workspace(secret).open(project_id)
+    _tabs[project] += 1
+    return project
+
+
+def project() -> Project | None:
+    """The project open in this tab. A new tab starts with the one used last."""
+    ids = workspace().ids()
+    if st.session_state.get("project_id") not in ids:
+        st.session_state.project_id = next(iter(ids), None)
+    try:
+        return _hold(st.session_state.visitor, st.session_state.project_id) if ids else None
+    except InputError:  # Saved work lists it as damaged
+        return None
+
+
+def open_project(opened: Project) -> None:
+    workspace().touch(opened.id)
+    st.session_state.project_id = opened.id
+    project()
+
+
+@st.cache_resource(scope="session", show_spinner=False)
+def scratch() -> dict[str, Any]:
+    """Room for large things that belong to no project. Unlike the session state, it is emptied as the tab closes."""
+    return {}
+
+
+def memory() -> Memory:
+    """Like `project.remember`, for what belongs to this tab alone."""
+    return scratch().setdefault("memory", Memory())
+
+
+def _send_back(message: str, page: str, label: str) -> NoReturn:
+    st.info(message, icon=":material/info:")
+    st.page_link(page, label=label, icon=":material/arrow_back:")
+    st.stop()
+
+
+def need_project() -> Project:
+    return project() or _send_back("Open a table first: upload a file or pick a sample.", "pages/data.py", "Go to Data")
+
+
+def need_table() -> tuple[Project, Table]:
+    """The open project and its table, or else a pointer to the Data page and the end of this run."""
+    current = need_project()
+    try:
+        return current, current.table
+    except InputError:
+        _send_back("This file has not been read yet. The Data page says what it needs.", "pages/data.py", "Go to Data")
+
+
+def suggestions() -> dict[str, Suggestion]:
+    from weakcore.marking.suggest import suggest
+
+    current, table = need_table()
+    return current.remember("suggestions", None, lambda: suggest(table))
+
+
+def repeated_id(spec: Spec) -> str | None:
+    """The column by which training groups rows if the spec names none."""
+    from weakcore.runs.inputs import feature_frame
+    from weakcore.splits.groups import default_group
+
+    (current, table), spec = need_table(), replace(spec, group=None)
+    return current.remember(
+        "repeated id",
+        (spec.reserved, spec.keep, spec.bag),
+        lambda: default_group(feature_frame(table, spec), spec.bag is not None, spec.keep),
+    )
+
+
+def need_spec() -> Spec:
+    """The open project's spec. A new table, or one read again with other columns, starts with the suggested one."""
+    current, table = need_table()
+    if (spec := current.spec) is None or not _fits(spec, table):
+        spec = next(iter(suggestions().values())).spec
+        current.set_spec(spec := replace(spec, group=repeated_id(spec)))
+    return spec
+
+
+def _fits(spec: Spec, table: Table) -> bool:
+    return bool(spec.edits) or all(name in table.frame for name in (*spec.reserved, *spec.keep))
+
+
+def choose_method(method: str) -> None:
+    """Go back to the method's earlier marks, or start from its suggestion, with the same columns left out."""
+    current, now = need_project(), need_spec()
+    if (spec := current.saved.specs.get(method)) is None or not _fits(spec, current.table):
+        spec = found.spec if (found := suggestions().get(method)) else Spec(method=method)
+        hidden = [name for name in (*now.ignore, *now.truth, *spec.ignore) if name not in (*spec.truth, *spec.label)]
+        spec = replace(spec, ignore=tuple(dict.fromkeys(hidden)), keep=now.keep, group=now.group)
+    current.set_spec(spec)
+
+
+def need_run() -> tuple[RunNotes, Run]:
+    """The open project's chosen run (see `choose_run`), or else its newest."""
+    shelf = need_project().runs
+    runs = shelf.all() or _send_back("Train a model on this table first.", "pages/train.py", "Go to Train")
+    notes = next((notes for notes in runs if notes.id == st.session_state.get("run_id")), runs[0])
+    return notes, shelf.load(notes.id)
+
+
+def choose_run(run_id: str | None) -> None:
+    """None goes back to the newest run."""
+    st.session_state.run_id = run_id
+
+
+def update(**changes: Any) -> None:
+    """Save new values for fields of the current Spec or of its Settings."""
+    if st.session_state.get("project_id") not in workspace().ids():
+        return  # another tab has deleted the table that this change was meant for
+    spec = need_spec()
+    settings = {name: changes.pop(name) for name in Settings.__struct_fields__ if name in changes}
+    need_project().set_spec(replace(spec, settings=replace(spec.settings, **settings), **changes))
+
+
+def marked() -> Marked:
+    """The weak labels as the current spec reads them. Raises InputError."""
+    from weakcore.runs.inputs import read_labels
+
+    current, spec = need_project(), need_spec()
+    relevant = replace(spec, ignore=(), keep=(), settings=Settings(seed=spec.settings.seed))
+    return current.remember("marked", relevant, lambda: read_labels(current.table, spec))
+
+
+def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
+    """Keywords for a widget that always shows a saved value: `st.slider("Cut", **bound("cut", notes.cut, save))`."""
+    if key not in st.session_state or st.session_state[key] != value:  # or it would interrupt a user in mid-change
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: save(st.session_state[key])}
+
+
+def field(name: str) -> dict[str, Any]:
+    """`bound` to one field of the current Spec or of its Settings."""
+    spec = need_spec()
+    value = getattr(spec.settings if name in Settings.__struct_fields__ else spec, name)
+    return bound(name, value, lambda new: update(**{name: new}))
+
+
+def columns_field(name: str, options: list[str]) -> dict[str, Any]:
+    """`bound`, for a multiselect of column names. Saved names that it doesn't offer are kept."""
+    saved, offered = getattr(need_spec(), name), set(options)
+    hidden = [column for column in saved if column not in offered]
+    return bound(name, [c for c in saved if c in offered], lambda new: update(**{name: (*hidden, *new)}))

@@ -1,0 +1,136 @@
+"""Starting a run in the background, and drawing what it reports."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from pages.shared import jobs, state
+from pages.shared.chart import chart
+from weakcore.charts import complement
+from weakcore.charts.curves import curve_chart
+from weakcore.events import Layer, Point, Progress
+from weakcore.jobs import Job
+from weakcore.labels.base import WeakLabels
+from weakcore.runs.spec import Spec
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from weakcore.runs.run import Run
+
+FIRST_WAIT = 0.9
+
+
+def start() -> None:
+    """The job's first event is its labels, as the marks may change while it runs. Its result is the saved run's id."""
+    project, spec, labels = state.need_project(), state.need_spec(), state.marked().labels
+
+    def work(on_event: Callable[[Any], None], cancel: Event) -> str:
+        from weakcore.runs.train import train
+        from weakcore.storage.archive import dumps
+
+        on_event(labels)
+        run = train(project.table, spec, on_event, cancel)
+        return project.runs.add(dumps(run), title(spec, labels)).id
+
+    state.choose_run(None)
+    jobs.submit(jobs.training_key(project.id), work)
+
+
+def title(spec: Spec, labels: WeakLabels) -> str:
+    given = [f"{name} {value}" for name in labels.options if isinstance(value := getattr(spec.settings, name), float)]
+    return ", ".join([labels.title, spec.settings.preset, *given, *["what-if"] * (spec.weaken is not None)])
+
+
+def progress(job: Job) -> tuple[float, str]:
+    last = next((event for event in reversed(job.events) if isinstance(event, Progress)), Progress(0, "Starting"))
+    return last.share, last.stage
+
+
+def await_first_point(job: Job) -> None:
+    seconds = FIRST_WAIT - (time.monotonic() - job.started)
+    jobs.linger(job, lambda: any(isinstance(event, Point) for event in job.events), seconds)
+
+
+def progress_charts(labels: WeakLabels, events: Sequence[object]) -> None:
+    _curves(labels, [event for event in events if isinstance(event, Point)], {}, {})
+    _complement(labels, [event for event in events if isinstance(event, Layer)])
+
+
+def finished_charts(run: Run) -> None:
+    final = {name: estimate.value for name, estimate in run.estimates.items()}
+    _curves(run.fit.labels, run.points, final, run.true_scores)
+    _complement(run.fit.labels, run.fit.layers)
+
+
+def _curves(labels: WeakLabels, points: Sequence[Point], final: dict[str, float], final_true: dict[str, float]) -> None:
+    step = "Layer" if labels.cascade else "Round"
+    offered = [name for name in labels.metrics if name != "prior"]
+    metric = st.segmented_control(
+        "Score on held-out rows",
+        offered,
+        default=offered[0],
+        required=True,
+        format_func=labels.metrics.__getitem__,
+        key=f"metric-{labels.method}",
+        label_visibility="collapsed",
+    )
+    name, truth = labels.metrics[metric], any(metric in point.true for point in points)
+    panels = st.columns(1 + truth)
+
+    def figure(true: bool, end: float | None) -> Figure:
+        """The curves stand still while the other learners train."""
+        return state.memory().remember(
+            f"curve-{true}",
+            (labels.method, tuple(points), metric, end),
+            lambda: curve_chart(points, metric, name, true=true, step=step, final=end),
+        )
+
+    with panels[0], st.card("Estimated from the weak labels", help="All that you can see without true labels."):
+        chart(figure(False, final.get(metric)), "curve", f"Estimated {name} for each {step.lower()}")
+    if truth:
+        with panels[1], st.card("Measured on the true labels", help="For display only: they never steer training."):
+            chart(figure(True, final_true.get(metric)), "true-curve", f"True {name} for each {step.lower()}")
+    st.caption(
+        "Scores are on held-out rows. "
+        + "Accuracy flatters a model when positives are rare, so look at the others too. " * labels.yes_no
+        + "The naive model takes the weak labels at face value. The star is the finished model, which may blend in "
+        "other learners. Drag on a chart to zoom, and double-click to go back."
+        + " Layer 0 is a first look, with a few trees on a small sample."
+        * any(point.step == 0 for point in points)
+    )
+
+
+def _complement(labels: WeakLabels, layers: Sequence[Layer]) -> None:
+    if not layers:
+        return
+    st.subheader("Label complement", anchor=False)
+    st.caption(
+        "Each layer adds the tags on which all its forests reach θ, and the next one learns from them. A tag's flag "
+        "is set, and its column frozen, once its count reaches the bound: an estimate of how many rows truly have it."
+    )
+    with st.container():
+        if len(layers) > 1:  # a new layer makes a new slider, which follows it
+            layers = layers[: st.slider("Layer", 1, len(layers), len(layers), key=f"layer-{len(layers)}")]
+    layer = layers[-1]
+    facts = f"**Layer {layer.number}** added {layer.added.sum():,} cells and withdrew {layer.withdrawn.sum():,}. "
+    facts += f"Flags set: {layer.flagged.sum():,} of {labels.width:,}."
+    if not layer.flagged.all():
+        facts += " Training stops when all are set, or sooner at the limit on layers (the preset's, or your own)."
+    if layer.right is not None and layer.wrong is not None and (checked := (layer.right + layer.wrong).sum()):
+        facts += f" By the true labels, {layer.right.sum():,} of {checked:,} added cells are right."
+    if labels.width > complement.MOST_LABELS:
+        facts += f" The charts by tag show the {complement.MOST_LABELS} commonest."
+    st.markdown(facts)
+    left, right = st.columns([3, 2])
+    with left, st.card("Each tag against its bound"):
+        chart(complement.bounds_chart(layers, labels.classes), "bounds", "Each tag's count against its bound")
+    with right, st.card("Added and withdrawn"):
+        chart(complement.changes_chart(layers), "changes", "Cells added and withdrawn by each layer")
+    with st.card("Rows by tags", caption="A sample of the rows that the first layer changed", height="content"):
+        chart(complement.heatmap(layers, labels.face, labels.classes), "cells", "Recorded, added and withdrawn cells")

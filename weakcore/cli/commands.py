@@ -1,0 +1,134 @@
+"""What the train, predict and report commands do."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import Namespace
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+import msgspec
+from tqdm import tqdm
+
+from weakcore.errors import InputError
+from weakcore.events import Event, Progress
+from weakcore.labels import KINDS
+from weakcore.runs.command import read_edits
+from weakcore.runs.run import Run
+from weakcore.runs.scoring import read_for, score_bags, score_table
+from weakcore.runs.spec import Spec
+from weakcore.runs.train import train as train_run
+from weakcore.settings import Settings
+from weakcore.storage.archive import load_run, save_run
+from weakcore.storage.shelf import write_atomically
+from weakcore.tables.export import export_csv, frame_to_csv
+from weakcore.tables.options import ReadOptions
+from weakcore.tables.reading import read_table
+from weakcore.tables.table import Table
+from weakcore.tables.text import name_key
+from weakcore.wording import count
+
+
+def train(args: Namespace) -> None:
+    _check_outputs([args.out], [args.data, *filter(None, [args.edits])])
+    spec = _spec(args)
+    reserved = set(map(name_key, spec.reserved))
+    table = _noted(read_table(args.data, "", _reading(args), lambda column: name_key(column) not in reserved))
+    with tqdm(
+        total=100, bar_format="{percentage:3.0f}% {bar:30} {elapsed}<{remaining} {desc}", leave=False, disable=None
+    ) as bar:
+
+        def show(event: Event) -> None:
+            if isinstance(event, Progress):
+                bar.set_description_str(event.stage, refresh=False)
+                bar.update(100 * event.share - bar.n)
+
+        run = train_run(table, spec, show)
+    if args.out:
+        save_run(run, args.out)
+    # Both forms survive a terminal that lacks some of the table's characters.
+    text = json.dumps(msgspec.json.decode(msgspec.json.encode(run.summary()))) if args.json else _describe(run)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def predict(args: Namespace) -> None:
+    _check_outputs([args.out, args.bags_out], [args.run, args.data])
+    if args.threshold is not None and not 0 <= args.threshold <= 1:
+        raise InputError(f"--threshold is {args.threshold:g}, but must be a probability from 0 to 1.")
+    run = load_run(args.run)
+    table = _noted(read_for(run, args.data, options=_reading(args)))
+    if args.bags_out:
+        write_atomically(args.bags_out, frame_to_csv(score_bags(run, table)))
+    write_atomically(args.out, export_csv(table, score_table(run, table, args.threshold)))
+    print(f"Scored {count(len(table.frame), 'row')} into {args.out}.", file=sys.stderr)
+
+
+def report(args: Namespace) -> None:
+    from weakcore.charts.report import report_html
+
+    _check_outputs([args.out], [args.run])
+    write_atomically(args.out, report_html(load_run(args.run)).encode())
+
+
+def _spec(args: Namespace) -> Spec:
+    kind = KINDS[args.method]
+    given = {name: value for name in Settings.__struct_fields__ if (value := getattr(args, name)) is not None}
+    for other in KINDS.values():
+        if stray := [name for name in other.options if name in given and name not in kind.options]:
+            raise InputError(f"--{stray[0]} is for --method {other.method}, not {kind.method}. Leave it out.")
+    if args.bag is not None and not kind.bagged:
+        raise InputError(f"--bag is not for --method {kind.method}. To keep rows together in every split, use --group.")
+    if args.positive and not kind.yes_no:
+        raise InputError(f"--positive is not for --method {kind.method}, whose labels are sets or 0/1. Leave it out.")
+    if not args.label and args.weaken is None and args.edits is None:
+        raise InputError("Name the column of weak labels with --label.")
+    columns: dict[str, Any] = {
+        name: tuple(getattr(args, name)) for name in ("label", "positive", "truth", "ignore", "keep")
+    }
+    columns["edits"] = read_edits(args.edits) if args.edits else {}  # type: ignore[assignment]
+    weaken = None if args.weaken is None else dict.fromkeys(kind.sliders, args.weaken)
+    return Spec(
+        method=args.method, bag=args.bag, group=args.group, weaken=weaken, settings=Settings(**given), **columns
+    )
+
+
+def _reading(args: Namespace) -> ReadOptions:
+    return ReadOptions(**{name: getattr(args, name) for name in ReadOptions.HELP})
+
+
+def _noted(table: Table) -> Table:
+    print(*table.notes, sep="\n", file=sys.stderr)
+    return table
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
+    """Fail before the work, and never write over an input."""
+    taken = {path.resolve() for path in inputs}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(
+                f"{path} is also one of this command's other files, and would be lost. Choose another name."
+            )
+        if path.is_dir() or not path.resolve().parent.is_dir():
+            raise InputError(f"{path} can't be written. Name a file in a folder that exists.")
+        taken.add(path.resolve())
+
+
+def _describe(run: Run) -> str:
+    verdict, features = run.verdict(), run.model.features
+    lines = [f"Verdict: {verdict}", fill(verdict.text, 100), "", f"Labels: {run.fit.labels.summary().text}", ""]
+    lines.append(f"{'':20}estimate  90% interval" + ("     true" if run.true_scores else ""))
+    for name, found in run.estimates.items():
+        true = f"   {run.true_scores[name]:.3f}" if name in run.true_scores else ""
+        lines.append(f"{run.kind.metrics[name]:20}{found.value:8.3f}  {found.low:.3f} to {found.high:.3f}{true}")
+    lines += ["", f"Learned from {len(features.columns):,} columns."]
+    lines += [fill(f"Left out {name!r}: {why}", 100) for name, why in list(features.left_out.items())[:20]]
+    lines += [
+        fill(finding.text, 100)
+        for finding in run.fit.assessment.findings
+        if finding.serious or finding.check not in ("give-away", "groups")
+    ]
+    return "\n".join(lines)

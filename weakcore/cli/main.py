@@ -1,0 +1,119 @@
+"""The command line's options. It imports nothing heavy until a command runs, so that --help answers at once."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from weakcore.errors import InputError
+from weakcore.runs.spec import METHODS
+from weakcore.settings import PRESETS, RISKS
+from weakcore.tables.options import ReadOptions
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        "weakcore", description="Learn from weak labels in tables. With no command, open the app."
+    )
+    top.add_argument("--port", type=int, metavar="N", help="the app's port (default: the first free one from 8501)")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND")
+
+    train = commands.add_parser("train", help="train on a table, and say whether the task is feasible")
+    train.add_argument("data", type=Path, metavar="DATA", help="a .csv, .tsv, .txt, .gz, .xlsx or Parquet file")
+    train.add_argument(
+        "--method",
+        required=True,
+        choices=METHODS,
+        help="positive and unlabelled, candidate sets, bags, or incomplete tags",
+    )
+    for name, metavar, text in (
+        (
+            "label",
+            "COLUMN",
+            "the weak labels; for pll and lcforest, one column of sets such as cat|dog or several of 0/1",
+        ),
+        ("positive", "VALUE", "pu, mil: a value that means positive (default: the usual spellings of yes)"),
+        ("truth", "COLUMN", "true labels, for display only"),
+        ("ignore", "COLUMN", "a column not to learn from"),
+        ("keep", "COLUMN", "a column to learn from though it looks like an id or gives the label away"),
+    ):
+        train.add_argument(
+            f"--{name}", action="extend", nargs=1, default=[], metavar=metavar, help=f"{text}; may be repeated"
+        )
+    train.add_argument("--edits", type=Path, metavar="FILE", help="rows marked in the app, as its report offers them")
+    train.add_argument("--bag", metavar="COLUMN", help="mil: the bag ids")
+    train.add_argument(
+        "--group", metavar="COLUMN", help="ids, such as the customer's, whose rows no split may separate"
+    )
+    train.add_argument(
+        "--weaken",
+        type=float,
+        metavar="X",
+        help=(
+            "make weak labels from --truth: the share marked (pu), the chance that a wrong class joins (pll), "
+            "the bag size (mil) or the share missing (lcforest)"
+        ),
+    )
+    train.add_argument(
+        "--prior", type=float, metavar="P", help="pu: the share of positives among all rows (default: estimated)"
+    )
+    train.add_argument(
+        "--theta", type=float, metavar="T", help="lcforest: the vote at which a tag is added (default: 0.4)"
+    )
+    train.add_argument(
+        "--missing", type=float, metavar="M", help="lcforest: the share of tags not recorded (default: estimated)"
+    )
+    train.add_argument("--preset", choices=PRESETS, help="default: best")
+    train.add_argument("--risk", choices=RISKS, help="pu with the published preset (default: unbiased)")
+    train.add_argument("--rounds", type=int, metavar="N", help="the most boosting rounds, or layers")
+    train.add_argument("--trees", type=int, metavar="N", help="lcforest: the trees in each forest")
+    train.add_argument(
+        "--target", type=float, metavar="SCORE", help="the score that you need, for the verdict to answer to"
+    )
+    train.add_argument("--seed", type=int, metavar="N", help="default: 0")
+    train.add_argument("--out", type=Path, metavar="RUN", help="save the run to this file")
+    train.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+    predict = commands.add_parser("predict", help="score a table with a saved run")
+    predict.add_argument("run", type=Path, metavar="RUN")
+    predict.add_argument("data", type=Path, metavar="DATA")
+    predict.add_argument(
+        "--out", type=Path, required=True, metavar="SCORED.csv", help="every input row and column, with the predictions"
+    )
+    predict.add_argument("--bags-out", type=Path, metavar="BAGS.csv", help="mil: also write one row for each bag")
+    predict.add_argument(
+        "--threshold", type=float, metavar="T", help="flag rows above this probability (default: the run's)"
+    )
+
+    report = commands.add_parser("report", help="write a saved run's report, one HTML file that opens offline")
+    report.add_argument("run", type=Path, metavar="RUN")
+    report.add_argument("--out", type=Path, required=True, metavar="REPORT.html")
+
+    for command in (train, predict):
+        reading = command.add_argument_group("reading the file (default: worked out)")
+        for name, text in ReadOptions.HELP.items():
+            reading.add_argument(f"--{name.replace('_', '-')}", help=text)
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = parser().parse_args(argv)
+    try:
+        if args.port is not None and not 0 < args.port < 2**16:
+            raise InputError(f"--port is {args.port}, but must be from 1 to 65535.")
+        if args.command is None:
+            import_module("weakcore.cli.launch").open_app(args.port)
+        else:
+            getattr(import_module("weakcore.cli.commands"), args.command)(args)
+    except InputError as error:
+        print(f"weakcore: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(f"weakcore: Can't use {error.filename}: {error.strerror}. Check the path.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

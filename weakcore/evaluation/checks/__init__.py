@@ -1,0 +1,1 @@
+"""Checks on the data, one a file. Each returns findings."""

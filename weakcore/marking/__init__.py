@@ -1,0 +1,1 @@
+"""Aids for marking rows: suggestions, rules and a map."""
