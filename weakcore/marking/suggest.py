@@ -43,7 +43,7 @@ class Suggestion(NamedTuple):
 def suggest(table: Table) -> dict[str, Suggestion]:
     """The best guess for each method that has one, likeliest first. "pu" always has one: rows can be marked by hand."""
     rows = min(ROWS, CELLS // table.frame.shape[1])
-    head = Table(table.name, table.frame.head(rows), table.written.head(rows))
+    head = table.head(rows)
     truth = tuple(name for name in head.frame.columns if TRUTH.search(name) and _is_discrete(head.frame[name]))
     names = [name for name in head.frame.columns if name not in truth]
     distinct = {name: len(set(map(str, head.frame[name].dropna().head(200)))) for name in names}

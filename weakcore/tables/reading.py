@@ -1,11 +1,13 @@
 """The one reader that the app and the command line share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from weakcore.errors import InputError
 from weakcore.tables import limits, packed
@@ -14,11 +16,11 @@ from weakcore.tables.grid import Grid
 from weakcore.tables.layout import find_layout
 from weakcore.tables.options import Ambiguous, ReadOptions
 from weakcore.tables.table import Table
-from weakcore.tables.text import as_column, quoted, trim, unique_names
+from weakcore.tables.text import Text, as_column, quoted, trim, unique_names
 from weakcore.tables.values import type_columns
 from weakcore.tables.workbook import read_workbook
 
-__all__ = ["Ambiguous", "ReadOptions", "Table", "read_table"]
+__all__ = ["Ambiguous", "ReadOptions", "Table", "read_table", "table_from_cells"]
 
 DETECT = ReadOptions()
 
@@ -41,8 +43,6 @@ def read_table(
         raise InputError("The file has column names but no rows of data. Export it again with its rows.")
     columns = grid.data(rows)
     kept = [i for i, column in enumerate(columns) if layout.names[i] or trim(column).null_count < len(rows)]
-    given = [" ".join(layout.names[i].split()) or f"Unnamed: {at}" for at, i in enumerate(kept)]
-    names = unique_names(given)
     notes = [grid.note]
     if layout.header_row > 1:
         notes.append(f"The column names are in row {layout.header_row}.")
@@ -50,14 +50,35 @@ def read_table(
         notes.append(f"Rows set aside as not data: {aside:,}.")
     if len(kept) < len(columns):
         notes.append(f"Empty columns without a name, left out: {len(columns) - len(kept):,}.")
-    if repeats := [new for old, new in zip(given, names, strict=True) if old != new]:
-        notes.append(f"Repeated column names were numbered: {quoted(repeats)}.")
     options = msgspec.structs.replace(grid.options, header_row=layout.header_row)
-    texts = {name: columns[i] for name, i in zip(names, kept, strict=True)}
-    typed = type_columns(texts, np.add(rows, 1), options, matters)
-    written = pd.DataFrame({i: as_column(columns[i]) for i in kept}, copy=False)
-    written.columns = pd.Index([layout.names[i] for i in kept])
-    return Table(name, typed.frame, written, (*notes, *typed.notes), layout.set_aside, typed.options, grid.sheets)
+    names, cells = [layout.names[i] for i in kept], [columns[i] for i in kept]
+    table = table_from_cells(name, names, cells, rows + 1, options, matters)
+    return replace(table, notes=(*notes, *table.notes), set_aside=layout.set_aside, sheets=grid.sheets)
+
+
+def table_from_cells(
+    name: str,
+    column_names: Sequence[str],
+    columns: Sequence[Text],
+    row_ids: np.ndarray,
+    options: ReadOptions = DETECT,
+    matters: Callable[[str], bool] = lambda column: True,
+) -> Table:
+    """Type the cells of rows that are known to be data. No row or column is set aside.
+
+    `column_names` are as written, so they may be blank or repeated. `columns` holds one Arrow array of strings for
+    each, with null for an empty cell. The notes are about names and values only.
+    """
+    row_ids = np.asarray(row_ids, dtype=np.int64)
+    columns = [column.cast(pa.large_string()) for column in columns]
+    given = [" ".join(written.split()) or f"Unnamed: {at}" for at, written in enumerate(column_names)]
+    names = unique_names(given)
+    repeats = [new for old, new in zip(given, names, strict=True) if old != new]
+    notes = [f"Repeated column names were numbered: {quoted(repeats)}."] if repeats else []
+    typed = type_columns(dict(zip(names, columns, strict=True)), row_ids, options, matters)
+    written = pd.DataFrame(dict(enumerate(map(as_column, columns))), copy=False)
+    written.columns = pd.Index(column_names)
+    return Table(name, typed.frame, written, row_ids, (*notes, *typed.notes), options=typed.options)
 
 
 def _load(path: Path) -> bytes:

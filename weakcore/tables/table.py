@@ -1,8 +1,9 @@
 """A table as it was read."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from weakcore.tables.names import find_columns
@@ -25,6 +26,11 @@ class Table:
     name: str
     frame: pd.DataFrame
     written: pd.DataFrame
+    row_ids: np.ndarray
+    """Shape (rows,), int64, rising: each row's number in the file, from 1, or its position in a DataFrame.
+
+    Setting other rows aside doesn't change it, so marks can be stored by it.
+    """
     notes: tuple[str, ...] = ()
     set_aside: tuple[SetAside, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -34,7 +40,10 @@ class Table:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "") -> "Table":
         frame = frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
-        return cls(name, frame, frame)
+        return cls(name, frame, frame, np.arange(len(frame), dtype=np.int64))
+
+    def head(self, rows: int) -> "Table":
+        return replace(self, frame=self.frame.head(rows), written=self.written.head(rows), row_ids=self.row_ids[:rows])
 
     def cells(self, column: str) -> pd.Series:
         """A label, bag, group or truth column as trimmed text, named as the table names it.
