@@ -1,99 +1,101 @@
-"""The run file: a zip of one JSON document and its arrays as raw numbers. Nothing in it is ever executed."""
+"""The run file: a zip of one JSON document and its arrays. Nothing in it is ever executed."""
 
 from __future__ import annotations
 
 import io
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.runs.run import Run
+from weakcore.storage.run_file.migrations import migrate
+from weakcore.storage.run_file.run import RunRecord
 from weakcore.storage.shelf import write_atomically
 
 FORMAT = "weakcore run"
-VERSION = 2
-MOST_BYTES = 3 * 2**30
-MOST_JSON_BYTES = 2**28
+VERSION = 3
+DOCUMENT = "run.json"
+# Far above any real run, and low enough that a small file which unpacks without end can't use up the memory.
+MAX_BYTES = 3 * 2**30
+MAX_DOCUMENT_BYTES = 2**28
 
 
-class Header(msgspec.Struct):
+class _Contents(msgspec.Struct):
     format: str
     version: int
-
-
-class Document(Header):
-    run: Run
-
-
-def dumps(run: Run) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-
-        def put(value: Any) -> Any:
-            if isinstance(value, np.generic):
-                return value.item()
-            name, array = f"arrays/{len(archive.filelist)}", np.ascontiguousarray(value, value.dtype.newbyteorder("<"))
-            # The layout is kept, since BLAS rounds differently on a transposed matrix. Floats hardly compress.
-            order = "F" if value.flags.f_contiguous and value.ndim > 1 else "C"
-            packing = zipfile.ZIP_STORED if array.dtype == np.float32 else zipfile.ZIP_DEFLATED
-            archive.writestr(name, array.ravel(order).view(np.uint8).data, packing)  # type: ignore[arg-type]
-            return {"file": name, "dtype": array.dtype.str, "shape": value.shape, "order": order}
-
-        archive.writestr("run.json", msgspec.json.encode(Document(FORMAT, VERSION, run), enc_hook=put))
-    return buffer.getvalue()
-
-
-def loads(data: bytes) -> Run:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            return _read(archive)
-    except _TooNew as error:
-        raise InputError(str(error)) from None
-    except Exception as error:  # whatever is wrong with the file, it is the file that is wrong
-        raise InputError(
-            "This is not a Weakcore run file, or it is damaged. Download or save the run again."
-        ) from error
+    run: msgspec.Raw = msgspec.Raw(b"null")
+    """Left as text until the version is known."""
 
 
 class _TooNew(Exception):
     pass
 
 
-def _read(archive: zipfile.ZipFile) -> Run:
+def dumps(run: Run) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+
+        def write_array(array: np.ndarray | np.generic) -> object:
+            """What stands for the array in the document: its entry's name, or a single number itself."""
+            if isinstance(array, np.generic):
+                return array.item()
+            name = f"arrays/{len(archive.filelist)}.npy"
+            saved = io.BytesIO()
+            np.save(saved, array, allow_pickle=False)
+            compression = zipfile.ZIP_STORED if array.dtype == np.float32 else zipfile.ZIP_DEFLATED  # hardly shrinks
+            archive.writestr(name, saved.getvalue(), compression)
+            return name
+
+        record = msgspec.json.encode(RunRecord.of(run), enc_hook=write_array)
+        archive.writestr(DOCUMENT, msgspec.json.encode(_Contents(FORMAT, VERSION, msgspec.Raw(record))))
+    return buffer.getvalue()
+
+
+def loads(data: bytes) -> Run:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            run = _read_record(archive).restore()
+        run.model.try_out()
+        run.summary()
+    except _TooNew as error:
+        raise InputError(str(error)) from None
+    except Exception as error:  # whatever is wrong with the file, it is the file that is wrong
+        raise InputError(
+            "This is not a Weakcore run file, or it is damaged. Download or save the run again."
+        ) from error
+    return run
+
+
+def _read_record(archive: zipfile.ZipFile) -> RunRecord:
     unread = {entry.filename: entry.file_size for entry in archive.filelist}
-    if sum(unread.values()) > MOST_BYTES or unread["run.json"] > MOST_JSON_BYTES:
+    if sum(unread.values()) > MAX_BYTES or unread[DOCUMENT] > MAX_DOCUMENT_BYTES:
         raise ValueError("too large")
 
-    def take(name: str) -> bytes:
+    def read_entry(name: str) -> bytes:
         with archive.open(name) as entry:
             return entry.read(unread.pop(name) + 1)  # each entry once, and no more than it declares
 
-    def get(_: type, entry: dict[str, Any]) -> np.ndarray:
-        dtype = np.dtype(entry["dtype"])
-        if dtype.kind not in "biuf":
+    def read_array(_: type, name: str) -> np.ndarray:
+        array = np.lib.format.read_array(io.BytesIO(read_entry(name)), allow_pickle=False)
+        if array.dtype.kind not in "biuf":
             raise ValueError("not an array of numbers")
-        return np.frombuffer(bytearray(take(entry["file"])), dtype).reshape(entry["shape"], order=entry["order"])
+        return array
 
-    text = take("run.json")
-    header = msgspec.json.decode(text, type=Header)
-    if header.format != FORMAT:
+    contents = msgspec.json.decode(read_entry(DOCUMENT), type=_Contents)
+    if contents.format != FORMAT or contents.version < 1:
         raise ValueError("another format")
-    if header.version > VERSION:
+    if contents.version > VERSION:
         raise _TooNew(
-            f"This run file has format version {header.version}, and this Weakcore reads up to {VERSION}. "
+            f"This run file has format version {contents.version}, and this Weakcore reads up to {VERSION}. "
             "Upgrade Weakcore."
         )
-    run = msgspec.json.decode(text, type=Document, dec_hook=get).run
-    if header.version == 1:
-        run = replace(run, source=replace(run.source, options=run.source.options.as_version_1()))
-    run.model.try_out()
-    run.summary()
-    return run
+    if contents.version == VERSION:
+        return msgspec.json.decode(contents.run, type=RunRecord, dec_hook=read_array)
+    migrated = migrate(msgspec.json.decode(contents.run), contents.version, read_entry)
+    return msgspec.convert(migrated, RunRecord, str_keys=True)
 
 
 def save_run(run: Run, path: str | Path) -> None:

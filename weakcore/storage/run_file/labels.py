@@ -1,0 +1,30 @@
+"""Every row's weak label, as stored: the same record for every kind."""
+
+from typing import Self
+
+import numpy as np
+
+from weakcore.labels import KINDS
+from weakcore.labels.base import WeakLabels
+from weakcore.storage.run_file.record import Document, Record
+
+RENAMED_SINCE_VERSION_2: dict[str, str] = {}
+"""The name that an array had, to the name that it has."""
+
+
+class LabelsRecord(Record):
+    kind: str
+    classes: tuple[str, ...]
+    arrays: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, labels: WeakLabels) -> Self:
+        return cls(kind=labels.method, classes=labels.classes, arrays=labels.state())
+
+    def restore(self) -> WeakLabels:
+        return KINDS[self.kind](classes=self.classes, **self.arrays)
+
+
+def labels_from_version_2(fit: Document) -> Document:
+    arrays = {RENAMED_SINCE_VERSION_2.get(name, name): array for name, array in fit["label_state"].items()}
+    return {"kind": fit["model"]["method"], "classes": fit["model"]["classes"], "arrays": arrays}

@@ -1,0 +1,97 @@
+"""A whole run, as stored."""
+
+from typing import Self
+
+import numpy as np
+
+from weakcore.model import Model
+from weakcore.runs.run import Run
+from weakcore.storage.run_file.curves import LayerRecord, PointRecord, TriedRecord
+from weakcore.storage.run_file.evaluation import EvaluationRecord, HeldOutRecord
+from weakcore.storage.run_file.features import FeaturesRecord
+from weakcore.storage.run_file.labels import LabelsRecord
+from weakcore.storage.run_file.record import Record
+from weakcore.storage.run_file.scorers import BagModelRecord, ScorerRecord, learner_record
+from weakcore.storage.run_file.source import SourceRecord
+from weakcore.storage.run_file.spec import SpecRecord
+from weakcore.training import Fit
+
+
+class RunRecord(Record, kw_only=True):
+    spec: SpecRecord
+    source: SourceRecord
+    labels: LabelsRecord
+
+    features: FeaturesRecord
+    scorer: ScorerRecord
+    bag_scorer: BagModelRecord | None
+    threshold: float
+    user_threshold: float | None
+
+    held_out: HeldOutRecord
+    evaluation: EvaluationRecord
+    rows_used: int
+    true_scores: dict[str, float]
+
+    points: tuple[PointRecord, ...]
+    learners: tuple[TriedRecord, ...]
+    layers: tuple[LayerRecord, ...]
+
+    probability: np.ndarray
+    bag_probability: np.ndarray | None
+    influence: dict[str, float]
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        fit, model = run.fit, run.model
+        return cls(
+            spec=SpecRecord.of(run.spec),
+            source=SourceRecord.of(run.source),
+            labels=LabelsRecord.of(fit.labels),
+            features=FeaturesRecord.of(model.features),
+            scorer=learner_record(model.scorer),
+            bag_scorer=None if model.bags is None else BagModelRecord.of(model.bags),
+            threshold=model.threshold,
+            user_threshold=run.threshold,
+            held_out=HeldOutRecord.of(fit.held),
+            evaluation=EvaluationRecord.of(fit.assessment),
+            rows_used=fit.rows_used,
+            true_scores=run.true_scores,
+            points=tuple(map(PointRecord.of, run.points)),
+            learners=tuple(map(TriedRecord.of, fit.tried)),
+            layers=tuple(map(LayerRecord.of, fit.layers)),
+            probability=run.probability,
+            bag_probability=run.bag_probability,
+            influence=run.influence,
+        )
+
+    def restore(self) -> Run:
+        labels = self.labels.restore()
+        model = Model(
+            method=labels.method,
+            classes=labels.classes,
+            features=self.features.restore(),
+            scorer=self.scorer.restore(),
+            threshold=self.threshold,
+            bags=None if self.bag_scorer is None else self.bag_scorer.restore(),
+        )
+        fit = Fit(
+            model=model,
+            label_state=labels.state(),
+            held=self.held_out.restore(),
+            assessment=self.evaluation.restore(),
+            tried=tuple(learner.restore() for learner in self.learners),
+            layers=tuple(layer.restore() for layer in self.layers),
+            rows_used=self.rows_used,
+        )
+        return Run(
+            spec=self.spec.restore(),
+            source=self.source.restore(),
+            fit=fit,
+            points=tuple(point.restore() for point in self.points),
+            probability=self.probability,
+            bag_probability=self.bag_probability,
+            true_scores=self.true_scores,
+            influence=self.influence,
+            threshold=self.user_threshold,
+        )

@@ -1,0 +1,142 @@
+"""What the user chose, as stored in run files and in saved work. Imports no pandas, so that the app opens quickly.
+
+A field's default is what a file means that lacks the field. It stays when the engine's own default changes.
+"""
+
+from typing import Self
+
+from msgspec import field
+
+from weakcore.runs.spec import Spec
+from weakcore.settings import Settings
+from weakcore.storage.run_file.record import Document, Record
+from weakcore.tables.options import ReadOptions
+
+
+class ReadOptionsRecord(Record):
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: int | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    subtotals: str | None = None
+    cell_formats: str | None = None
+
+    @classmethod
+    def of(cls, options: ReadOptions) -> Self:
+        return cls(
+            sheet=options.sheet,
+            encoding=options.encoding,
+            separator=options.separator,
+            header_row=options.header_row,
+            decimal=options.decimal,
+            date_order=options.date_order,
+            subtotals=options.subtotals,
+            cell_formats=options.cell_formats,
+        )
+
+    def restore(self) -> ReadOptions:
+        return ReadOptions(
+            sheet=self.sheet,
+            encoding=self.encoding,
+            separator=self.separator,
+            header_row=self.header_row,
+            decimal=self.decimal,
+            date_order=self.date_order,
+            subtotals=self.subtotals,
+            cell_formats=self.cell_formats,
+        )
+
+
+class SettingsRecord(Record):
+    preset: str = "best"
+    seed: int = 0
+    prior: float | None = None
+    risk: str = "unbiased"
+    theta: float = 0.4
+    missing: float | None = None
+    rounds: int | None = None
+    trees: int | None = None
+    target: float | None = None
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(
+            preset=settings.preset,
+            seed=settings.seed,
+            prior=settings.prior,
+            risk=settings.risk,
+            theta=settings.theta,
+            missing=settings.missing,
+            rounds=settings.rounds,
+            trees=settings.trees,
+            target=settings.target,
+        )
+
+    def restore(self) -> Settings:
+        return Settings(
+            preset=self.preset,
+            seed=self.seed,
+            prior=self.prior,
+            risk=self.risk,
+            theta=self.theta,
+            missing=self.missing,
+            rounds=self.rounds,
+            trees=self.trees,
+            target=self.target,
+        )
+
+
+class SpecRecord(Record):
+    method: str
+    settings: SettingsRecord
+    label: tuple[str, ...] = ()
+    positive: tuple[str, ...] = ()
+    bag: str | None = None
+    truth: tuple[str, ...] = ()
+    edits: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    group: str | None = None
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    weaken: dict[str, float] | None = None
+
+    @classmethod
+    def of(cls, spec: Spec) -> Self:
+        return cls(
+            method=spec.method,
+            settings=SettingsRecord.of(spec.settings),
+            label=spec.label,
+            positive=spec.positive,
+            bag=spec.bag,
+            truth=spec.truth,
+            edits=spec.edits,
+            group=spec.group,
+            ignore=spec.ignore,
+            keep=spec.keep,
+            weaken=spec.weaken,
+        )
+
+    def restore(self) -> Spec:
+        return Spec(
+            method=self.method,
+            settings=self.settings.restore(),
+            label=self.label,
+            positive=self.positive,
+            bag=self.bag,
+            truth=self.truth,
+            edits=self.edits,
+            group=self.group,
+            ignore=self.ignore,
+            keep=self.keep,
+            weaken=self.weaken,
+        )
+
+
+def options_from_version_1(options: Document) -> Document:
+    """Version 1 dropped no subtotals and applied no cell formats. Its rows and values must stay what they were."""
+    return options | {"subtotals": "keep", "cell_formats": "ignore"}
+
+
+def spec_from_version_2(spec: Document) -> Document:
+    return spec
