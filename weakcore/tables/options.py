@@ -46,14 +46,14 @@ class ReadOptions(msgspec.Struct, frozen=True):
         "decimal": "the decimal mark: point (1,234.5) or comma (1.234,5)",
         "date_order": "how to read 01/02/2024: day-first or month-first",
         "subtotals": "what to do with rows that sum up the group above them: drop or keep",
-        "cell_formats": "what to do with a workbook's formats and merged cells, and mixed formats: apply or ignore",
+        "cell_formats": "what to do with the formats that cells are written in: apply, basic or ignore",
     }
     CHOICES: ClassVar[dict[str, tuple[str, ...]]] = {
         "separator": tuple(SEPARATORS),
         "decimal": tuple(DECIMALS),
         "date_order": DATE_ORDERS,
         "subtotals": ("drop", "keep"),
-        "cell_formats": ("apply", "ignore"),
+        "cell_formats": ("apply", "basic", "ignore"),
     }
 
     def __post_init__(self) -> None:
