@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from weakcore.learners.folds import Fold, Problem
 from weakcore.learners.learner import Learner, Stage
-from weakcore.learners.trees import Trees, read_booster
+from weakcore.learners.trees import Nodes, Trees, read_booster
 from weakcore.settings import Settings
 
 BASE = {
@@ -39,10 +39,13 @@ class BoostedTrees(Struct, frozen=True, eq=False, tag="boosted trees"):
             raise ValueError("the boosted trees' values and nodes disagree")
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        total = np.repeat(self.start[:, None], len(X), axis=1)
-        for t, leaves in enumerate(self.trees.leaves(X)):
-            total[t % len(total)] += self.values[leaves]
-        return total.T
+        n_outputs = len(self.start)
+        scores = np.empty((len(X), n_outputs))
+        for rows, leaves in self.trees.apply(X):
+            values = self.values.take(leaves)
+            for output in range(n_outputs):
+                scores[rows, output] = values[output::n_outputs].sum(axis=0, dtype=float)
+        return scores + self.start
 
 
 class Boosting(Learner):
@@ -110,8 +113,7 @@ class Boosting(Learner):
                 booster.update(fobj=objective)
             yield Stage(held_scores, partial(read_booster, booster, round_), scores_of, terms)
 
-    def merge(self, models: Sequence[tuple[np.ndarray, ...]]) -> BoostedTrees:
-        stump = (np.ones(1, int), *np.full((4, 1), -1), np.zeros(1))
-        parts = [model for model in models if len(model[0])] or [stump]
-        values = np.concatenate([part[-1] for part in parts]) / len(models)
-        return BoostedTrees(Trees.of([part[:-1] for part in parts]), values.astype(np.float32), self.start)
+    def merge(self, models: Sequence[tuple[Nodes, np.ndarray]]) -> BoostedTrees:
+        nodes, values = zip(*models, strict=True)
+        mean_values = np.concatenate(values) / len(models)
+        return BoostedTrees(Trees.concatenate(nodes), mean_values.astype(np.float32), self.start)

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-from weakcore.learners.trees import LEAF, Trees
+from weakcore.learners.trees import LEAF, Nodes, Trees
 from weakcore.parallel import each
 
 SPLIT_OUTPUTS = 24
@@ -36,11 +36,15 @@ class Forest(Struct, frozen=True, eq=False, tag="forest"):
     def of(cls, grown: Sequence[Grown]) -> Self:
         values = sparse.vstack([tree.values for tree in grown], "csr", np.float32)
         return cls(
-            Trees.of([tree.nodes for tree in grown]), values.shape[1], values.data, values.indices, values.indptr
+            Trees.concatenate([tree.nodes for tree in grown]),
+            values.shape[1],
+            values.data,
+            values.indices,
+            values.indptr,
         )
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        leaves = np.column_stack(list(self.trees.leaves(X)))
+        leaves = np.hstack([leaves for _, leaves in self.trees.apply(X)]).T
         count = leaves.shape[1]
         reached = sparse.csr_array(
             (np.full(leaves.size, 1 / count, np.float32), leaves.ravel(), np.arange(len(X) + 1) * count),
@@ -51,7 +55,7 @@ class Forest(Struct, frozen=True, eq=False, tag="forest"):
 
 
 class Grown(NamedTuple):
-    nodes: tuple[np.ndarray, ...]
+    nodes: Nodes
     values: sparse.csr_array
     leaves: np.ndarray
     """Where each row of the table ends, seen or not."""
@@ -83,7 +87,7 @@ class Grower:
             (share.astype(np.float32), leaves, np.arange(len(leaves) + 1)), (tree.node_count, len(leaves))
         )
         feature = np.where(tree.children_left == LEAF, LEAF, tree.feature)
-        nodes = (
+        nodes = Nodes(
             np.array([tree.node_count]),
             tree.children_left.astype(np.int32),
             tree.children_right.astype(np.int32),

@@ -1,36 +1,46 @@
 """Decision trees as plain, checked arrays, whichever library grew them.
 
-Neither library may see a stored model unchecked: LightGBM aborts the process on damaged text, and scikit-learn follows
-any index that it is given. So trees are kept as arrays, checked on loading, and walked by scikit-learn's fast `apply`.
+Neither library may be handed a stored model: LightGBM aborts the process on damaged text, and scikit-learn can only
+be given one by pickle. So trees are kept as arrays, checked when they are made or loaded, and walked with NumPy.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
-from sklearn.tree import DecisionTreeRegressor
 
 if TYPE_CHECKING:
     import lightgbm
 
 LEAF = -1
+"""In place of a child or a feature. scikit-learn marks its leaves' children in the same way."""
+BLOCK_ROWS = 1024
+BLOCK_PATHS = 32_768
+"""Paths, one for each row and tree, are walked in blocks that stay in the processor's cache."""
+LEVELS_PER_SWEEP = 3
+"""Sweeping out the paths that have ended costs about as much as descending a level, so it is not done at each."""
 
 
-@cache
-def _template(width: int) -> tuple[type, tuple, np.ndarray]:
-    """The class, its arguments and a node that splits on a number. All differ between versions of scikit-learn."""
-    tree = DecisionTreeRegressor(random_state=0).fit(np.eye(2, width), [0.0, 1.0]).tree_
-    kind, arguments, state = tree.__reduce__()
-    return kind, arguments, state["nodes"][:1].copy()
+class Nodes(NamedTuple):
+    """One or more trees as their library gave them. The fields are those of `Trees`."""
+
+    sizes: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
 
 
-class Trees(Struct, frozen=True, eq=False):
-    """The nodes of several trees, end to end. Children are counted within their tree and come after their parent."""
+class Trees(Struct, frozen=True, eq=False, dict=True):
+    """The nodes of several trees, end to end. A row goes left where `row[feature] <= threshold`.
+
+    `sizes` has shape (n_trees,), and the other arrays (n_nodes,). Children are counted within their tree and come
+    after their parent, so every walk ends.
+    """
 
     sizes: np.ndarray
     left: np.ndarray
@@ -39,62 +49,104 @@ class Trees(Struct, frozen=True, eq=False):
     threshold: np.ndarray
 
     def __post_init__(self) -> None:
-        arrays, n = (self.left, self.right, self.feature, self.threshold), len(self.left)
-        whole = all(a.dtype.kind == "i" for a in (self.sizes, *arrays[:3]))
-        if (
-            not whole
-            or any(a.shape != (n,) for a in arrays)
-            or ((self.sizes < 1) | (self.sizes > n)).any()
-            or self.sizes.sum() != n
-        ):
+        n_nodes = len(self.left)
+        integers = all(array.dtype.kind == "i" for array in (self.sizes, self.left, self.right, self.feature))
+        aligned = all(array.shape == (n_nodes,) for array in (self.left, self.right, self.feature, self.threshold))
+        sizes_add_up = ((self.sizes >= 1) & (self.sizes <= n_nodes)).all() and self.sizes.sum() == n_nodes
+        if not (integers and aligned and sizes_add_up):
             raise ValueError("the trees' arrays disagree")
-        size, place = np.repeat(self.sizes, self.sizes), np.arange(n) - np.repeat(self.starts, self.sizes)
-        sound = (
-            (self.left > place) & (self.left < size) & (self.right > place) & (self.right < size) & (self.feature >= 0)
-        )
-        if not (sound | (self.left == LEAF)).all():
+
+        tree_size = np.repeat(self.sizes, self.sizes)
+        position = np.arange(n_nodes) - np.repeat(self.roots, self.sizes)
+        children = np.array([self.left, self.right])
+        sound_split = ((children > position) & (children < tree_size)).all(axis=0) & (self.feature >= 0)
+        if not (sound_split | (self.left == LEAF)).all():
             raise ValueError("a tree points outside itself")
 
+    @classmethod
+    def concatenate(cls, parts: Sequence[Nodes | Trees]) -> Self:
+        """The trees of all the parts, in order."""
+        return cls(
+            sizes=np.concatenate([part.sizes for part in parts]),
+            left=np.concatenate([part.left for part in parts]).astype(np.int32),
+            right=np.concatenate([part.right for part in parts]).astype(np.int32),
+            feature=np.concatenate([part.feature for part in parts]).astype(np.int32),
+            threshold=_floor_to_float32(np.concatenate([part.threshold for part in parts])),
+        )
+
     @property
-    def starts(self) -> np.ndarray:
+    def roots(self) -> np.ndarray:
+        """Each tree's first node, counted over all trees."""
         return self.sizes.cumsum() - self.sizes
 
-    @classmethod
-    def of(cls, parts: Sequence[tuple[np.ndarray, ...]]) -> Self:
-        """From parts of one or more trees each: their sizes, and their nodes' left, right, feature and threshold."""
-        sizes, left, right, feature, threshold = map(np.concatenate, zip(*parts, strict=True))
-        # Inputs are float32, so the largest float32 at or below a threshold makes the same decisions.
-        short = threshold.clip(-3e38, 3e38).astype(np.float32)
-        short = np.where(short > threshold, np.nextafter(short, np.float32(-np.inf)), short)
-        return cls(sizes, left.astype(np.int32), right.astype(np.int32), feature.astype(np.int32), short)
+    def apply(self, X: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Blocks of the rows of X, each with the leaves that they reach, of shape (n_trees, n_block_rows).
 
-    def leaves(self, X: np.ndarray) -> Iterator[np.ndarray]:
-        """Tree by tree, the node that each row ends in, counted over all trees."""
-        if self.feature.max(initial=-1) >= X.shape[1]:
+        Leaves are counted over all trees.
+        """
+        if self.feature.max(initial=LEAF) >= X.shape[1]:
             raise ValueError("a tree asks for a feature that is not there")
-        kind, arguments, split = _template(X.shape[1])
-        nodes = split.repeat(len(self.left))
-        nodes["left_child"], nodes["right_child"] = self.left, self.right
-        nodes["feature"], nodes["threshold"] = self.feature, self.threshold
-        for start, size in zip(self.starts.tolist(), self.sizes.tolist(), strict=True):
-            walker = kind(*arguments)
-            own = nodes[start : start + size]
-            walker.__setstate__({"max_depth": 0, "node_count": size, "nodes": own, "values": np.zeros((size, 1, 1))})
-            yield walker.apply(X) + start
+        roots = self.roots
+        for start in range(0, len(X), BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            block = np.ascontiguousarray(X[rows])
+            leaves = np.empty((len(roots), len(block)), np.intp)
+            n_trees = BLOCK_PATHS // len(block)
+            for first in range(0, len(roots), n_trees):
+                leaves[first : first + n_trees] = self._descend(block, roots[first : first + n_trees])
+            yield rows, leaves
+
+    @cached_property
+    def _routes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Which nodes are leaves, each node's feature, and its children at 2·node and 2·node + 1.
+
+        A leaf is its own child, so a path that has ended can go on with the others and stay where it is.
+        """
+        is_leaf = self.left == LEAF
+        children = np.array([self.left, self.right]) + np.repeat(self.roots, self.sizes)
+        children = np.where(is_leaf, np.arange(len(is_leaf)), children)
+        feature = np.where(is_leaf, 0, self.feature).astype(np.intp)
+        return is_leaf, feature, children.ravel(order="F")
+
+    def _descend(self, X: np.ndarray, roots: np.ndarray) -> np.ndarray:
+        """Take every row down every one of these trees, a level at a time.
+
+        All indices have been checked, so `mode="clip"` changes none. It spares NumPy its own, slower check.
+        """
+        is_leaf, feature, children = self._routes
+        node = np.repeat(roots, len(X))
+        row_start = np.tile(np.arange(len(X)) * X.shape[1], len(roots))
+        path = np.arange(len(node))
+        leaves = np.empty_like(node)
+        while len(path):
+            for _ in range(LEVELS_PER_SWEEP):
+                value = X.take(row_start + feature.take(node, mode="clip"), mode="clip")
+                goes_right = value > self.threshold.take(node, mode="clip")
+                node = children.take(2 * node + goes_right, mode="clip")
+            leaves[path] = node
+            unfinished = np.flatnonzero(~is_leaf.take(node))
+            node, row_start, path = node.take(unfinished), row_start.take(unfinished), path.take(unfinished)
+        return leaves.reshape(len(roots), len(X))
 
 
-def read_booster(booster: lightgbm.Booster, rounds: int) -> tuple[np.ndarray, ...]:
-    """The trees' sizes, then every node's left, right, feature, threshold and value, from LightGBM's text."""
-    text = booster.model_to_string(num_iteration=rounds).partition("end of trees")[0]
+def _floor_to_float32(threshold: np.ndarray) -> np.ndarray:
+    """Features are float32, so the largest float32 at or below a threshold makes the same decisions."""
+    largest = np.finfo(np.float32).max
+    nearest = threshold.clip(-largest, largest).astype(np.float32)
+    return np.where(nearest > threshold, np.nextafter(nearest, -largest), nearest)
 
-    def field(name: str) -> np.ndarray:
-        return np.array(" ".join(re.findall(f"\n{name}=(.*)", text)).split(), float)
 
-    splits = field("num_leaves").astype(int) - 1
-    sizes = 2 * splits + 1
-    inner = np.arange(sizes.sum()) < np.repeat(sizes.cumsum() - splits - 1, sizes)  # a tree's splits come first
-    nodes, values = np.full((4, len(inner)), float(LEAF)), np.zeros(len(inner))
-    children = np.array([field("left_child"), field("right_child")])
-    nodes[:2, inner] = np.where(children < 0, np.repeat(splits, splits) - children - 1, children)
-    nodes[2:, inner], values[~inner] = (field("split_feature"), field("threshold")), field("leaf_value")
-    return sizes, *nodes, values
+def read_booster(booster: lightgbm.Booster, rounds: int) -> tuple[Nodes, np.ndarray]:
+    """The trees of a booster's first rounds, and the value of each node, which is 0 unless it is a leaf."""
+    sizes, records = [], []
+    for tree in booster.dump_model(num_iteration=rounds)["tree_info"]:
+        queue = [tree["tree_structure"]]
+        for node in queue:  # breadth first: a split's children join the end of the queue
+            if "leaf_value" in node:
+                records.append((LEAF, LEAF, LEAF, 0.0, node["leaf_value"]))
+            else:
+                records.append((len(queue), len(queue) + 1, node["split_feature"], node["threshold"], 0.0))
+                queue += [node["left_child"], node["right_child"]]
+        sizes.append(len(queue))
+    left, right, feature, threshold, values = np.reshape(records, (-1, 5)).T
+    return Nodes(np.array(sizes, int), left, right, feature, threshold), values

@@ -79,10 +79,12 @@ class ScalerRecord(Record):
 
     @classmethod
     def of(cls, scaler: Scaler) -> Self:
-        return cls(centre=scaler.centre, factor=scaler.factor, tamed=scaler.tamed, mean=scaler.mean, gain=scaler.gain)
+        return cls(
+            centre=scaler.centre, factor=scaler.factor, tamed=scaler.long_tailed, mean=scaler.mean, gain=scaler.gain
+        )
 
     def restore(self) -> Scaler:
-        return Scaler(centre=self.centre, factor=self.factor, tamed=self.tamed, mean=self.mean, gain=self.gain)
+        return Scaler(centre=self.centre, factor=self.factor, long_tailed=self.tamed, mean=self.mean, gain=self.gain)
 
 
 class BasisRecord(Record):
