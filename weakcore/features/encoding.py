@@ -1,23 +1,37 @@
 """Columns to a matrix of features: decided once at fit, replayed on any later table."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
+from typing import Self
 
 import msgspec
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from weakcore.features.columns import describe_columns, take_columns
-from weakcore.features.encoders import Category, Date, Terms
-from weakcore.features.numeric import Numbers
+from weakcore.features.blocks import take_columns
+from weakcore.features.categories import CategoryEncoder
+from weakcore.features.columns import Column, ColumnKind, describe_columns
+from weakcore.features.dates import DateEncoder
+from weakcore.features.encoder import Encoder
+from weakcore.features.numeric import NumericEncoder
+from weakcore.features.text import TextEncoder
 from weakcore.parallel import each, one_blas_thread
 from weakcore.tables.names import find_columns
 
-MOST_LEVELS = 100
-ALL_LEVELS = 2_000
-ALL_TERMS = 1_000
+ONE_HOT_BUDGET = 2_000
+TERM_BUDGET = 1_000
+"""The features that all categories, and all texts, share out. The matrix is dense, so its width costs memory."""
+ONE_HOT_PER_COLUMN = (2, 100)
+"""The fewest and most. A level beyond the hundredth has under 1% of the rows, too few to learn much from."""
+
 CHUNK_CELLS = 2_000_000
+"""A chunk of so many float32 cells stays in the processor's cache."""
+CHUNK_ROWS = (500, 16_000)
+"""The fewest and most: smaller chunks are mostly overhead, and larger ones leave cores idle."""
+CELLS_PER_OUTPUT = 4
+"""The working arrays that a model needs for each of its outputs."""
 
 
 class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
@@ -25,83 +39,110 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
 
     columns: tuple[str, ...]
     left_out: dict[str, str]
-    numbers: Numbers
-    encoders: tuple[Category | Date | Terms, ...]
+    numbers: NumericEncoder
+    encoders: tuple[Encoder, ...]
+    """One for each column that is not numeric. Their features follow those of `numbers`."""
 
     def __post_init__(self) -> None:
         encoded = [*self.numbers.columns, *(encoder.column for encoder in self.encoders)]
-        if not len(encoded) == len(self.columns) == len(set(encoded)) or set(encoded) != set(self.columns):
+        if sorted(encoded) != sorted(set(self.columns)) or len(encoded) != len(self.columns):
             raise ValueError("columns and their encoders disagree")
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, keep: Collection[str] = ()) -> "Features":
+    def fit(cls, frame: pd.DataFrame, keep: Collection[str] = ()) -> Self:
         """Decide how to encode each column. Those in `keep` are learned from even if they look like ids."""
         described = describe_columns(frame, keep)
         names = [column.name for column in described]
-        left_out = {column.name: column.reason for column in described if column.reason}
-        # Features follow the names, not the file, so that reordering the columns changes no model.
-        order = sorted(range(len(names)), key=lambda i: (len(names[i]), names[i].casefold()))
-        numeric, categories, dates, texts = (
-            [i for i in order if described[i].kind == kind] for kind in ("number", "category", "date", "text")
-        )
-        levels = int(np.clip(ALL_LEVELS // max(len(categories), 1), 2, MOST_LEVELS))
-        encoders: list[Category | Date | Terms] = [
-            *(Category.fit(names[i], frame.iloc[:, i], levels) for i in categories),
-            *(Date.fit(names[i], frame.iloc[:, i]) for i in dates),
-            *(Terms.fit(names[i], frame.iloc[:, i], max(ALL_TERMS // len(texts), 1)) for i in texts),
+        positions = _positions_by_kind(described)
+        max_one_hot = int(np.clip(ONE_HOT_BUDGET // max(len(positions["category"]), 1), *ONE_HOT_PER_COLUMN))
+        max_terms = max(TERM_BUDGET // max(len(positions["text"]), 1), 1)
+        encoders: list[Encoder] = [
+            *(CategoryEncoder.fit(names[i], frame.iloc[:, i], max_one_hot) for i in positions["category"]),
+            *(DateEncoder.fit(names[i], frame.iloc[:, i]) for i in positions["date"]),
+            *(TextEncoder.fit(names[i], frame.iloc[:, i], max_terms) for i in positions["text"]),
         ]
-        numbers = Numbers.fit(take_columns(frame, np.array(numeric, dtype=int)), [names[i] for i in numeric])
-        features = cls(tuple(name for name in names if name not in left_out), left_out, numbers, tuple(encoders))
-        barren = {encoder.column: "Its rows have no word in common." for encoder in encoders if not encoder.roles}
-        return features.without(barren) if barren else features
+        numeric = take_columns(frame, np.array(positions["number"], dtype=int))
+        numbers = NumericEncoder.fit(numeric, [names[i] for i in positions["number"]])
+        left_out = {column.name: column.reason for column in described if column.reason}
+        columns = tuple(name for name in names if name not in left_out)
+        return cls(columns, left_out, numbers, tuple(encoders))._without_wordless_texts()
 
     @cached_property
     def source(self) -> np.ndarray:
-        """For each feature, the index in `columns` of the column that it comes from."""
+        """For each feature, the position in `columns` of the column that it comes from."""
         position = {name: i for i, name in enumerate(self.columns)}
-        numbers = np.array([position[name] for name in self.numbers.columns], dtype=int)[self.numbers.source]
-        return np.concatenate([numbers, *(np.full(len(e.roles), position[e.column]) for e in self.encoders)])
+        numeric = np.array([position[name] for name in self.numbers.columns], dtype=int)
+        others = [np.full(len(encoder.roles), position[encoder.column]) for encoder in self.encoders]
+        return np.concatenate([numeric[self.numbers.source], *others])
 
     @cached_property
     def roles(self) -> np.ndarray:
         """For each feature: "number", "level" (0/1 of a category), "blank" (0/1) or "term" (TF-IDF)."""
         return np.array(self.numbers.roles + [role for encoder in self.encoders for role in encoder.roles], dtype=str)
 
-    def without(self, reasons: Mapping[str, str]) -> "Features":
+    def without(self, reasons: Mapping[str, str]) -> Self:
         """These features less some columns, each with the reason to give the user. The rest keep their order."""
-        return Features(
-            tuple(name for name in self.columns if name not in reasons),
-            self.left_out | dict(reasons),
-            self.numbers.without(reasons),
-            tuple(encoder for encoder in self.encoders if encoder.column not in reasons),
+        return replace(
+            self,
+            columns=tuple(name for name in self.columns if name not in reasons),
+            left_out=self.left_out | dict(reasons),
+            numbers=self.numbers.without(reasons),
+            encoders=tuple(encoder for encoder in self.encoders if encoder.column not in reasons),
         )
 
-    def with_date_order(self, order: str) -> "Features":
+    def without_terms(self, column: str, terms: Collection[str]) -> Self:
+        """These features, blind to some terms of a text column."""
+        encoders = tuple(
+            encoder.without(terms) if isinstance(encoder, TextEncoder) and encoder.column == column else encoder
+            for encoder in self.encoders
+        )
+        return replace(self, encoders=encoders)._without_wordless_texts()
+
+    def _without_wordless_texts(self) -> Self:
+        wordless = [encoder.column for encoder in self.encoders if not encoder.roles]
+        return self.without(dict.fromkeys(wordless, "Its rows have no word in common.")) if wordless else self
+
+    def with_date_order(self, order: str) -> Self:
         """These features, reading 01/02/2024 in this order where their own column was not text that showed one."""
-        encoders = (replace(e, order=e.order or order) if isinstance(e, Date) else e for e in self.encoders)
-        return replace(self, encoders=tuple(encoders))
+        encoders = tuple(
+            replace(encoder, order=encoder.order or order) if isinstance(encoder, DateEncoder) else encoder
+            for encoder in self.encoders
+        )
+        return replace(self, encoders=encoders)
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
-        """A finite float32 matrix with a row for each of the frame's. Columns are matched by name."""
+        """A finite float32 matrix of shape (n_rows, n_features). Columns are matched by name."""
         position = find_columns(frame, self.columns)
-        out = np.zeros((len(frame), len(self.roles)), dtype=np.float32)
-        start = len(self.numbers.source)
+        X = np.zeros((len(frame), len(self.roles)), dtype=np.float32)
         numeric = np.array([position[name] for name in self.numbers.columns], dtype=int)
-        self.numbers.write(take_columns(frame, numeric), out[:, :start])
+        start = len(self.numbers.source)
+        self.numbers.encode(take_columns(frame, numeric), X[:, :start])
         for encoder in self.encoders:
             stop = start + len(encoder.roles)
-            encoder.write(frame.iloc[:, position[encoder.column]], out[:, start:stop])
+            encoder.encode(frame.iloc[:, position[encoder.column]], X[:, start:stop])
             start = stop
-        return out
+        return X
 
     def through(self, frame: pd.DataFrame, work: Callable[[np.ndarray], np.ndarray], out: np.ndarray) -> np.ndarray:
-        """Fill `out` with `work` on each row's features. A long table goes through in chunks, side by side."""
-        size = int(np.clip(CHUNK_CELLS // (len(self.roles) + 4 * out.shape[1]), 500, 16_000))
+        """Fill `out`, of shape (n_rows, n_outputs), with `work(X)`. A long table goes in chunks, side by side."""
+        cells_per_row = len(self.roles) + CELLS_PER_OUTPUT * out.shape[1]
+        chunk_rows = int(np.clip(CHUNK_CELLS // cells_per_row, *CHUNK_ROWS))
 
-        def chunk(start: int) -> None:
-            if len(X := self.transform(frame.iloc[start : start + size])):
-                out[start : start + size] = work(X)
+        def fill_chunk(start: int) -> None:
+            X = self.transform(frame.iloc[start : start + chunk_rows])
+            if len(X):
+                out[start : start + chunk_rows] = work(X)
 
+        starts = range(0, max(len(frame), 1), chunk_rows)  # Even a table without rows must have the columns.
         with one_blas_thread():
-            each(chunk, range(0, max(len(frame), 1), size))  # even a table without rows must have the columns
+            each(fill_chunk, starts)
         return out
+
+
+def _positions_by_kind(columns: list[Column]) -> dict[ColumnKind, list[int]]:
+    """Ordered by name (x2 before x10) and not as in the file, so that reordering the columns changes no model."""
+    by_name = sorted(range(len(columns)), key=lambda i: (len(columns[i].name), columns[i].name.casefold()))
+    positions: dict[ColumnKind, list[int]] = defaultdict(list)
+    for i in by_name:
+        positions[columns[i].kind].append(i)
+    return positions

@@ -4,9 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from weakcore.features.encoders import Category, Date, Terms
+from weakcore.features.categories import CategoryEncoder
+from weakcore.features.dates import DateEncoder
 from weakcore.features.encoding import Features
-from weakcore.features.numeric import Numbers
+from weakcore.features.numeric import NumericEncoder
+from weakcore.features.text import TextEncoder
 from weakcore.storage.run_file.record import Document, Record
 
 
@@ -19,24 +21,24 @@ class NumbersRecord(Record):
     commas: tuple[str, ...]
 
     @classmethod
-    def of(cls, numbers: Numbers) -> Self:
+    def of(cls, numbers: NumericEncoder) -> Self:
         return cls(
             columns=numbers.columns,
             varies=numbers.varies,
-            blank=numbers.blank,
-            median=numbers.median,
-            centre=numbers.centre,
-            commas=numbers.commas,
+            blank=numbers.has_blanks,
+            median=numbers.medians,
+            centre=numbers.offsets,
+            commas=numbers.decimal_commas,
         )
 
-    def restore(self) -> Numbers:
-        return Numbers(
+    def restore(self) -> NumericEncoder:
+        return NumericEncoder(
             columns=self.columns,
             varies=self.varies,
-            blank=self.blank,
-            median=self.median,
-            centre=self.centre,
-            commas=self.commas,
+            has_blanks=self.blank,
+            medians=self.median,
+            offsets=self.centre,
+            decimal_commas=self.commas,
         )
 
 
@@ -48,17 +50,19 @@ class CategoryRecord(Record, tag="category"):
     width: int
 
     @classmethod
-    def of(cls, encoder: Category) -> Self:
+    def of(cls, encoder: CategoryEncoder) -> Self:
         return cls(
             column=encoder.column,
-            blank=encoder.blank,
+            blank=encoder.has_blanks,
             levels=encoder.levels,
             shares=encoder.shares,
-            width=encoder.width,
+            width=encoder.n_one_hot,
         )
 
-    def restore(self) -> Category:
-        return Category(column=self.column, blank=self.blank, levels=self.levels, shares=self.shares, width=self.width)
+    def restore(self) -> CategoryEncoder:
+        return CategoryEncoder(
+            column=self.column, has_blanks=self.blank, levels=self.levels, shares=self.shares, n_one_hot=self.width
+        )
 
 
 class DateRecord(Record, tag="date"):
@@ -69,13 +73,19 @@ class DateRecord(Record, tag="date"):
     middle: np.ndarray
 
     @classmethod
-    def of(cls, encoder: Date) -> Self:
+    def of(cls, encoder: DateEncoder) -> Self:
         return cls(
-            column=encoder.column, blank=encoder.blank, order=encoder.order, parts=encoder.parts, middle=encoder.middle
+            column=encoder.column,
+            blank=encoder.has_blanks,
+            order=encoder.order,
+            parts=encoder.parts,
+            middle=encoder.medians,
         )
 
-    def restore(self) -> Date:
-        return Date(column=self.column, blank=self.blank, order=self.order, parts=self.parts, middle=self.middle)
+    def restore(self) -> DateEncoder:
+        return DateEncoder(
+            column=self.column, has_blanks=self.blank, order=self.order, parts=self.parts, medians=self.middle
+        )
 
 
 class TermsRecord(Record, tag="terms"):
@@ -85,14 +95,14 @@ class TermsRecord(Record, tag="terms"):
     idf: np.ndarray
 
     @classmethod
-    def of(cls, encoder: Terms) -> Self:
-        return cls(column=encoder.column, blank=encoder.blank, terms=encoder.terms, idf=encoder.idf)
+    def of(cls, encoder: TextEncoder) -> Self:
+        return cls(column=encoder.column, blank=encoder.has_blanks, terms=encoder.terms, idf=encoder.idf)
 
-    def restore(self) -> Terms:
-        return Terms(column=self.column, blank=self.blank, terms=self.terms, idf=self.idf)
+    def restore(self) -> TextEncoder:
+        return TextEncoder(column=self.column, has_blanks=self.blank, terms=self.terms, idf=self.idf)
 
 
-ENCODER_RECORDS: dict[type, Any] = {Category: CategoryRecord, Date: DateRecord, Terms: TermsRecord}
+ENCODER_RECORDS: dict[type, Any] = {CategoryEncoder: CategoryRecord, DateEncoder: DateRecord, TextEncoder: TermsRecord}
 
 
 class FeaturesRecord(Record):

@@ -54,6 +54,21 @@ def test_kinds():
     assert {c.name: c.kind for c in describe_columns(FRAME)} == {name: kind for name, (_, kind) in COLUMNS.items()}
 
 
+def test_a_type_that_the_user_set_overrules_the_guess():
+    frame = FRAME.copy()
+    chosen = {"counter": "number", "shop_id": "number", "subject": "category", "code": "text"}
+    frame.attrs["column_types"] = chosen | {"same": "text"}
+    kinds = {column.name: column.kind for column in describe_columns(frame)}
+    assert chosen.items() <= kinds.items() and kinds["same"] == "constant"
+
+
+def test_hidden_terms_leave_no_trace():
+    texts = pd.DataFrame({"v": FRAME["subject"]})
+    tagged = "[URGENT] " + texts
+    features = Features.fit(tagged).without_terms("v", ["urgent"])
+    np.testing.assert_array_equal(features.transform(tagged), features.transform(texts))
+
+
 def test_the_matrix():
     assert MATRIX.dtype == np.float32 and MATRIX.flags.c_contiguous and np.isfinite(MATRIX).all()
     assert MATRIX.shape == (N, len(FEATURES.source)) == (N, len(FEATURES.roles))
@@ -141,8 +156,8 @@ def test_parts_that_disagree_are_refused():
     category, terms = FEATURES.encoders[0], FEATURES.encoders[-1]
     for part, change in [
         (FEATURES, {"columns": FEATURES.columns[1:]}),
-        (FEATURES.numbers, {"median": np.zeros(1)}),
-        (category, {"width": 10**6}),
+        (FEATURES.numbers, {"medians": np.zeros(1)}),
+        (category, {"n_one_hot": 10**6}),
         (terms, {"idf": np.zeros(1)}),
     ]:
         with pytest.raises(ValueError, match="disagree"):
