@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 from msgspec.structs import replace
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.shared import state
 from pages.shared.text import plain
@@ -24,13 +23,11 @@ Reread = Callable[[ReadOptions], object]
 
 
 def uploader(label: str, key: str, receive: Callable[[str, bytes], object]) -> None:
-    """Hand each uploaded file's name and bytes to `receive`, then empty the widget and Streamlit's copy."""
+    """Hand each uploaded file's name and bytes to `receive`, then empty the widget."""
     turn = st.session_state.setdefault(f"{key}-turn", 0)
     if (file := st.file_uploader(label, key=f"{key}-{turn}")) is not None:
         receive(file.name, file.getvalue())
         st.session_state[f"{key}-turn"] += 1
-        if context := get_script_run_ctx():
-            context.uploaded_file_mgr.remove_session_files(context.session_id)
         st.rerun()
 
 

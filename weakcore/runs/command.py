@@ -28,7 +28,7 @@ def repeat_command(run: Run, target: float | None = None) -> str:
     for name in ("preset", *kind.options, "rounds", "seed", "target"):
         if settings[name] != getattr(usual, name):
             options.append((name, settings[name]))
-    options += msgspec.structs.asdict(run.source.options).items()
+    options += run.source.options.as_arguments()
 
     file = run.source.name or "table.csv"
     words = ["weakcore", "train", f"./{file}" if file.startswith("-") else file]

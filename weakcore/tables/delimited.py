@@ -22,7 +22,7 @@ from weakcore.tables.grid import Grid, from_rows, text_schema
 from weakcore.tables.options import ENCODINGS, SEPARATORS, ReadOptions
 from weakcore.wording import count
 
-_DETECTED = (*ENCODINGS, "ascii", "utf-8-sig", "utf-16-le", "utf-16-be")
+_DETECTED = ("utf-8", "utf-16", "cp1252", "cp932", "ascii", "utf-8-sig", "utf-16-le", "utf-16-be")
 _ENCODING_TITLES = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "cp1252": "Windows-1252", "cp932": "Shift-JIS"}
 _NO_SEPARATOR = "\x1f"
 _HEAD_ROWS = 100
@@ -99,7 +99,7 @@ def _usual_width(rows: list[list[str]]) -> int:
 def _find_separator(head: str) -> str | None:
     """The separator that splits the most rows alike; None for a single column."""
     scores = {}
-    for word, mark in SEPARATORS.items():
+    for word, mark in list(SEPARATORS.items())[:4]:
         if head.startswith((f"sep={mark}", f'"sep={mark}"')):
             return word
         rows = _head_rows(head, mark) if mark in head else []

@@ -1,13 +1,16 @@
-"""The one reader that the app and the command line share."""
+"""The one reader that the app and the command line share.
+
+bytes -> Grid (every cell as text) -> Cells (the header and the rows of data) -> Table (numbers and dates typed)
+"""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.tables import limits, packed
@@ -15,14 +18,36 @@ from weakcore.tables.delimited import read_delimited
 from weakcore.tables.grid import Grid
 from weakcore.tables.layout import find_layout
 from weakcore.tables.options import Ambiguous, ReadOptions
-from weakcore.tables.table import Table
+from weakcore.tables.table import SetAside, Table
 from weakcore.tables.text import Text, as_column, quoted, trim, unique_names
 from weakcore.tables.values import type_columns
 from weakcore.tables.workbook import read_workbook
 
-__all__ = ["Ambiguous", "ReadOptions", "Table", "read_table", "table_from_cells"]
+__all__ = ["Ambiguous", "Cells", "ReadOptions", "Table", "read_cells", "read_table", "table_from_cells"]
 
 DETECT = ReadOptions()
+
+# What each format's files start with.
+_GZIP = b"\x1f\x8b"
+_ZIP = b"PK\x03\x04"
+_PARQUET = b"PAR1"
+_PARQUET_FIRST_PAGE = _PARQUET + b"\x15"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_MARKUP = (b'{"', b"[{", b"{\n", b"[\n", b"<?xml", b"<!doctype", b"<html")
+
+
+class Cells(NamedTuple):
+    """The rows of a file that are data, as text."""
+
+    column_names: Sequence[str]
+    """As written, so they may be blank or repeated."""
+    columns: Sequence[Text]
+    row_ids: np.ndarray
+    notes: tuple[str, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+    sheets: tuple[str, ...] = ()
+    options: ReadOptions = DETECT
+    """Those that were given, with the sheet, encoding, separator and header row that were found."""
 
 
 def read_table(
@@ -36,72 +61,78 @@ def read_table(
     `matters` tells which columns will be learned from. Any other column with two readings stays text, unasked.
     """
     if not isinstance(source, bytes):
-        name, source = name or Path(source).name, _load(Path(source))
-    grid = _read_grid(source, options)
+        name = name or Path(source).name
+    return table_from_cells(name, read_cells(source, options), matters)
+
+
+def read_cells(source: Path | str | bytes, options: ReadOptions = DETECT) -> Cells:
+    """Find the header and the rows of data."""
+    data = source if isinstance(source, bytes) else _load(Path(source))
+    grid = _read_grid(data, options)
     layout = find_layout(grid)
-    if not len(rows := layout.rows):
+    n_rows = len(layout.rows)
+    if not n_rows:
         raise InputError("The file has column names but no rows of data. Export it again with its rows.")
-    columns = grid.data(rows)
-    kept = [i for i, column in enumerate(columns) if layout.names[i] or trim(column).null_count < len(rows)]
+    columns = grid.data(layout.rows)
+    kept = [i for i, column in enumerate(columns) if layout.names[i] or trim(column).null_count < n_rows]
+
     notes = [grid.note]
     if layout.header_row > 1:
         notes.append(f"The column names are in row {layout.header_row}.")
-    if aside := len(grid.cells) - len(rows) - bool(layout.header_row):
-        notes.append(f"Rows set aside as not data: {aside:,}.")
+    if n_set_aside := len(grid.cells) - n_rows - bool(layout.header_row):
+        notes.append(f"Rows set aside as not data: {n_set_aside:,}.")
     if len(kept) < len(columns):
         notes.append(f"Empty columns without a name, left out: {len(columns) - len(kept):,}.")
-    options = msgspec.structs.replace(grid.options, header_row=layout.header_row)
-    names, cells = [layout.names[i] for i in kept], [columns[i] for i in kept]
-    table = table_from_cells(name, names, cells, rows + 1, options, matters)
-    return replace(table, notes=(*notes, *table.notes), set_aside=layout.set_aside, sheets=grid.sheets)
+    return Cells(
+        column_names=[layout.names[i] for i in kept],
+        columns=[columns[i] for i in kept],
+        row_ids=layout.rows.astype(np.int64) + 1,
+        notes=tuple(notes),
+        set_aside=layout.set_aside,
+        sheets=grid.sheets,
+        options=replace(grid.options, header_row=layout.header_row),
+    )
 
 
-def table_from_cells(
-    name: str,
-    column_names: Sequence[str],
-    columns: Sequence[Text],
-    row_ids: np.ndarray,
-    options: ReadOptions = DETECT,
-    matters: Callable[[str], bool] = lambda column: True,
-) -> Table:
-    """Type the cells of rows that are known to be data. No row or column is set aside.
-
-    `column_names` are as written, so they may be blank or repeated. `columns` holds one Arrow array of strings for
-    each, with null for an empty cell. The notes are about names and values only.
-    """
-    row_ids = np.asarray(row_ids, dtype=np.int64)
-    columns = [column.cast(pa.large_string()) for column in columns]
-    given = [" ".join(written.split()) or f"Unnamed: {at}" for at, written in enumerate(column_names)]
+def table_from_cells(name: str, cells: Cells, matters: Callable[[str], bool] = lambda column: True) -> Table:
+    """Name and type the columns. No row or column is set aside."""
+    row_ids = np.asarray(cells.row_ids, dtype=np.int64)
+    columns = [column.cast(pa.large_string()) for column in cells.columns]
+    given = [" ".join(written.split()) or f"Unnamed: {at}" for at, written in enumerate(cells.column_names)]
     names = unique_names(given)
-    repeats = [new for old, new in zip(given, names, strict=True) if old != new]
-    notes = [f"Repeated column names were numbered: {quoted(repeats)}."] if repeats else []
-    typed = type_columns(dict(zip(names, columns, strict=True)), row_ids, options, matters)
-    written = pd.DataFrame(dict(enumerate(map(as_column, columns))), copy=False)
-    written.columns = pd.Index(column_names)
-    return Table(name, typed.frame, written, row_ids, (*notes, *typed.notes), options=typed.options)
+    notes = list(cells.notes)
+    if repeats := [new for old, new in zip(given, names, strict=True) if old != new]:
+        notes.append(f"Repeated column names were numbered: {quoted(repeats)}.")
+    typed = type_columns(dict(zip(names, columns, strict=True)), row_ids, cells.options, matters)
+    written = pd.DataFrame({at: as_column(column) for at, column in enumerate(columns)}, copy=False)
+    written.columns = pd.Index(cells.column_names)
+    return Table(
+        name, typed.frame, written, row_ids, (*notes, *typed.notes), cells.set_aside, typed.options, cells.sheets
+    )
 
 
 def _load(path: Path) -> bytes:
     try:
         limits.check(path.stat().st_size / limits.MEGABYTE, "MB", "The file")
+        past_the_limit = limits.MOST["MB"] * limits.MEGABYTE + 1
         with path.open("rb") as file:
-            return file.read(None if path.is_file() else limits.MOST["MB"] * limits.MEGABYTE + 1)
+            return file.read(None if path.is_file() else past_the_limit)  # a pipe has no size
     except OSError as error:
         raise InputError(f"Cannot open '{path}': {error.strerror}. Check the name and the folder.") from None
 
 
 def _read_grid(data: bytes, options: ReadOptions) -> Grid:
     limits.check(len(data) / limits.MEGABYTE, "MB", "The file")
-    if data.startswith(b"\x1f\x8b"):
+    if data.startswith(_GZIP):
         data = packed.unzip(data)
     if not data:
         raise InputError("The file is empty. Export it again.")
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(_ZIP):
         return read_workbook(data, options)
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15"):
+    if data.startswith(_PARQUET_FIRST_PAGE) or (data.startswith(_PARQUET) and data.endswith(_PARQUET)):
         return packed.read_parquet(data, options)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
+    if data.startswith(_OLD_OFFICE):
         raise InputError("The file is an old (.xls) or password-protected workbook. Save it as .xlsx or CSV.")
-    if data[:100].lstrip().lower().startswith((b'{"', b"[{", b"{\n", b"[\n", b"<?xml", b"<!doctype", b"<html")):
+    if data[:100].lstrip().lower().startswith(_MARKUP):
         raise InputError("The file holds JSON, XML or a web page, not a table. Save the table as CSV or .xlsx.")
     return read_delimited(data, options)

@@ -9,7 +9,7 @@ from weakcore.storage.run_file.evaluation import evaluation_from_version_2, held
 from weakcore.storage.run_file.features import features_from_version_2
 from weakcore.storage.run_file.labels import labels_from_version_2
 from weakcore.storage.run_file.record import Document
-from weakcore.storage.run_file.spec import options_from_version_1, spec_from_version_2
+from weakcore.storage.run_file.spec import options_from_version_1, options_from_version_2, spec_from_version_2
 
 
 def migrate(run: Document, version: int, read_entry: Callable[[str], bytes]) -> Document:
@@ -45,7 +45,7 @@ def _from_version_2(run: Document) -> Document:
     model = fit["model"]
     return {
         "spec": spec_from_version_2(run["spec"]),
-        "source": run["source"],
+        "source": run["source"] | {"options": options_from_version_2(run["source"]["options"])},
         "labels": labels_from_version_2(fit),
         "features": features_from_version_2(model["features"]),
         "scorer": model["scorer"],

@@ -22,6 +22,8 @@ class ReadOptionsRecord(Record):
     date_order: str | None = None
     subtotals: str | None = None
     cell_formats: str | None = None
+    quotes: str | None = None
+    types: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, options: ReadOptions) -> Self:
@@ -34,6 +36,8 @@ class ReadOptionsRecord(Record):
             date_order=options.date_order,
             subtotals=options.subtotals,
             cell_formats=options.cell_formats,
+            quotes=options.quotes,
+            types=options.types,
         )
 
     def restore(self) -> ReadOptions:
@@ -46,6 +50,8 @@ class ReadOptionsRecord(Record):
             date_order=self.date_order,
             subtotals=self.subtotals,
             cell_formats=self.cell_formats,
+            quotes=self.quotes,
+            types=self.types,
         )
 
 
@@ -136,6 +142,11 @@ class SpecRecord(Record):
 def options_from_version_1(options: Document) -> Document:
     """Version 1 dropped no subtotals and applied no cell formats. Its rows and values must stay what they were."""
     return options | {"subtotals": "keep", "cell_formats": "ignore"}
+
+
+def options_from_version_2(options: Document) -> Document:
+    """Version 2 read 2.5M as 2.5, and durations and some dates as text. Its models expect those values."""
+    return options if options.get("cell_formats") == "ignore" else options | {"cell_formats": "basic"}
 
 
 def spec_from_version_2(spec: Document) -> Document:
