@@ -5,7 +5,7 @@ import streamlit as st
 from pages.shared import columns, jobs, samples, shell, state, uploads
 from pages.shared.text import plain
 from weakcore.errors import InputError
-from weakcore.storage.workspace import Project, Saved
+from weakcore.storage.project import Project, Saved
 from weakcore.tables.options import ReadOptions
 
 shell.guard(__file__)
@@ -18,8 +18,9 @@ def receive(name: str, data: bytes) -> None:
 
 
 def reread(options: ReadOptions) -> None:
-    project = state.need_project()
-    state.open_project(state.workspace().reread(project, options, jobs.is_training(project.id)))
+    with state.changing() as project:
+        read_again = state.workspace().reread(project, options, jobs.is_training(project.id))
+    state.open_project(read_again)
 
 
 def show(project: Project) -> None:
@@ -32,7 +33,10 @@ def show(project: Project) -> None:
         uploads.explain(error, project.saved.options, reread)
         if project.spec is None:
             heading.button(
-                "Discard this file", icon=":material/delete:", on_click=state.workspace().delete, args=(project.id,)
+                "Discard this file",
+                icon=":material/delete:",
+                on_click=state.callback(state.delete_project),
+                args=(project.id,),
             )
         return
     if heading.button("Next: mark the labels", type="primary", icon=":material/arrow_forward:", icon_position="right"):

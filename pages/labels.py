@@ -79,7 +79,9 @@ with left:
 
 labels, said = None, "Nothing to learn from yet"
 with right, st.card("How the labels were read", height="content") as card:
-    card.header_extras.button("Undo", icon=":material/undo:", on_click=project.undo, disabled=not project.can_undo)
+    card.header_extras.button(
+        "Undo", icon=":material/undo:", on_click=state.callback(state.undo), disabled=not project.can_undo
+    )
     try:
         labels = ready = state.marked().labels
         ready.check()  # labels that are not yet enough to train on can still be edited below
@@ -108,6 +110,14 @@ if widgets.rows and labels is not None and not what_if:
             f"{count(len(spec.edits), 'row')} set by you. {said}." if spec.edits else "Optional", width="stretch"
         )
         if spec.edits:
-            st.button("Clear", icon=":material/ink_eraser:", on_click=state.update, kwargs={"edits": {}})
-        st.button("Undo", key="undo-rows", icon=":material/undo:", on_click=project.undo, disabled=not project.can_undo)
+            st.button(
+                "Clear", icon=":material/ink_eraser:", on_click=state.callback(state.update), kwargs={"edits": {}}
+            )
+        st.button(
+            "Undo",
+            key="undo-rows",
+            icon=":material/undo:",
+            on_click=state.callback(state.undo),
+            disabled=not project.can_undo,
+        )
     widgets.rows(labels)

@@ -7,8 +7,8 @@ import streamlit as st
 
 from pages.shared import jobs, shell, state
 from pages.shared.text import plain, when
-from weakcore.errors import InputError
-from weakcore.storage.shelf import RUN_SUFFIX, RunShelf
+from weakcore.errors import InputError, explain_os_error
+from weakcore.storage.run_store import RUN_SUFFIX, RunStore
 from weakcore.wording import count
 
 shell.guard(__file__)
@@ -17,35 +17,40 @@ shell.guard(__file__)
 def delete_button(key: str, what: str, delete: Callable[[], None]) -> None:
     with st.popover("Delete", icon=":material/delete:", key=f"delete-{key}", type="tertiary"):
         st.markdown(f"Delete {what}? This can't be undone.")
-        st.button("Delete for good", key=f"confirm-{key}", type="primary", on_click=delete)
+        st.button("Delete for good", key=f"confirm-{key}", type="primary", on_click=state.callback(delete))
 
 
 def delete_project(project_id: str) -> None:
     jobs.cancel(jobs.training_key(project_id))
-    state.workspace().delete(project_id)
+    state.delete_project(project_id)
 
 
-def list_runs(shelf: RunShelf) -> None:
-    for notes in shelf.all():
+def list_runs(runs: RunStore) -> None:
+    for notes in runs.all():
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f":material/show_chart: {plain(notes.title)} :gray[· {when(notes.created)}]", width="stretch")
             st.download_button(
                 "Run file",
-                partial(shelf.export, notes.id),
+                partial(runs.export, notes.id),
                 f"run-{notes.id[:6]}{RUN_SUFFIX}",
                 key=f"file-{notes.id}",
                 on_click="ignore",
                 type="tertiary",
                 icon=":material/download:",
             )
-            delete_button(notes.id, "this run", partial(shelf.delete, notes.id))
+            delete_button(notes.id, "this run", partial(runs.delete, notes.id))
 
 
 st.title("Saved work", anchor=False)
 workspace = state.workspace()
-st.markdown(
-    "Tables, marks, settings and runs are saved as you work. Only this browser sees them, and only you delete them."
-)
+try:
+    workspace.check_writable()
+except OSError as error:
+    st.error(plain(f"Nothing new can be saved. {explain_os_error(error)}"), icon=":material/error:")
+else:
+    st.markdown(
+        "Tables, marks, settings and runs are saved as you work. Only this browser sees them, and only you delete them."
+    )
 if not workspace.ids():
     st.info("Nothing is saved yet.", icon=":material/info:")
     st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_back:")
@@ -60,7 +65,7 @@ for project_id in workspace.ids():
         else:
             by_hand = sum(len(spec.edits) for spec in project.saved.specs.values())
             facts = [when(project.record.stat().st_mtime), *[f"{count(by_hand, 'row')} set by you"] * bool(by_hand)]
-            badge = " :blue-badge[Open now]" * (project is state.project())
+            badge = " :blue-badge[Open now]" * (project is state.project(check=False))
             heading.markdown(f"**{plain(project.saved.name)}**{badge} :gray[· {' · '.join(facts)}]", width="stretch")
             if heading.button("Open", key=f"open-{project_id}"):
                 state.open_project(project)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import Any, Literal
 
-from weakcore.errors import Cancelled, InputError
+from weakcore.errors import Cancelled, InputError, explain_os_error
 
 Work = Callable[[Callable[[Any], None], threading.Event], Any]
 """Called as `work(on_event, cancel)`. It reports through the first and raises Cancelled once the second is set."""
@@ -52,9 +52,11 @@ class Job:
             self.error = str(error)
         except MemoryError:
             self.error = "There was not enough memory. Try fewer rows or columns, or the quick preset."
+        except OSError as error:
+            self.error = f"The result was not saved. {explain_os_error(error)}"
         except Exception:
             logging.getLogger(__name__).exception("A job failed")
-            self.error = "Weakcore met a fault of its own. Your work is saved, and the server's log has the details."
+            self.error = "Weakcore met a fault of its own. The server's log has the details."
         else:
             return "done"
         return "failed"

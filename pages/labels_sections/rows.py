@@ -82,8 +82,14 @@ def _by_rule(positive: np.ndarray) -> None:
     )
     ignore = {"ignore": (*spec.ignore, name)} if hide else {}
     with st.container(horizontal=True):
-        st.button("Mark as positive", on_click=_mark, args=(rows, POSITIVE), kwargs=ignore, disabled=not len(rows))
-        st.button("Make unlabelled", on_click=_mark, args=(rows, ()), disabled=not len(rows))
+        st.button(
+            "Mark as positive",
+            on_click=state.callback(_mark),
+            args=(rows, POSITIVE),
+            kwargs=ignore,
+            disabled=not len(rows),
+        )
+        st.button("Make unlabelled", on_click=state.callback(_mark), args=(rows, ()), disabled=not len(rows))
     shown = columns.preview(state.need_project().table.written.iloc[rows[:20]])
     st.dataframe(shown, height=215, placeholder="", alt="The first rows found")
 
@@ -113,6 +119,7 @@ def _editor(cells: Callable[[np.ndarray], Any], column: Any, as_names: Callable[
 
     def save() -> None:
         edited = st.session_state[key]["edited_rows"]
+        seen["view"] = None  # so that an edit which is refused leaves the screen
         state.update(edits=state.need_spec().edits | {int(rows[i]): as_names(cell[ours]) for i, cell in edited.items()})
         seen["view"] = (view[0], state.need_project().revision, view[2])
 
@@ -122,7 +129,7 @@ def _editor(cells: Callable[[np.ndarray], Any], column: Any, as_names: Callable[
     slot.data_editor(
         shown,
         key=key,
-        on_change=save,
+        on_change=state.callback(save),
         column_config={ours: column},
         disabled=theirs,
         placeholder="",

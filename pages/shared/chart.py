@@ -3,25 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
+
+from pages.shared import state
+from pages.shared.server import PLOTLY_URL
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 MARKUP = '<div class="weakcore-chart" role="figure"></div>'
-
-
-@st.cache_resource(show_spinner=False)
-def plotly_url() -> str:
-    """Where this server offers the plotly.js that ships with Plotly. Inline, its 5 MB would go with every update."""
-    folder = declare_component("plotly", path=str(files("plotly") / "package_data"))
-    return f"component/{folder.name}/plotly.min.js"
 
 
 def chart(
@@ -40,8 +34,8 @@ def chart(
     mount = st.components.v2.component("weakcore_chart", html=MARKUP, js=SCRIPT, isolate_styles=False)
     data = {
         "figure": figure.to_json(validate=False, remove_uids=False),
-        "library": plotly_url(),
+        "library": PLOTLY_URL,
         "alt": alt,
         "lasso": on_lasso is not None,
     }
-    mount(key=key, data=data, height=figure.layout.height or 320, on_outline_change=drawn)
+    mount(key=key, data=data, height=figure.layout.height or 320, on_outline_change=state.callback(drawn))

@@ -7,7 +7,7 @@ import msgspec
 
 from pages.shared import state
 from weakcore.runs.spec import Spec
-from weakcore.storage.workspace import Saved
+from weakcore.storage.project import Saved
 
 FOLDER = Path(__file__).parents[2] / "sample_data"
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import streamlit as st
 
-from pages.shared import jobs, state, tidy, visitor
+from pages.shared import jobs, server, state, visitor
 from pages.shared.text import plain
-from weakcore.errors import InputError
+from weakcore.errors import InputError, OutOfDate, explain_os_error
 
 HERE = Path(__file__).parent
 STYLE = """<style>
@@ -43,24 +43,34 @@ def run(pages: dict[str, list[Any]]) -> None:
     st.set_page_config(f"{page.title} · Weakcore")
     st.logo(str(HERE / "logo.svg"), icon_image=str(HERE / "icon.svg"), size="large")
     st.html(STYLE)
-    tidy.watch_for_leaving()
+    server.release_memory_on_leaving()
     with st.sidebar:
         status = st.container()
         visitor.recognise()
     if _warm_up.is_alive():
         _warm_up.join()
+    if st.session_state.get("page") != page.url_path:
+        st.session_state.page = page.url_path
+        state.catch_up()
+    with st.container():  # always there, so that a message moves no widget to another place in the page
+        if refusal := st.session_state.pop("refusal", None):
+            st.error(plain(refusal), icon=":material/sync_problem:")
     try:
         with status:
             _status()
         page.run()
+    except OutOfDate as error:
+        state.refuse(error)
     except InputError as error:
         st.error(plain(error), icon=":material/error:")
+    except OSError as error:
+        st.error(plain(f"This was not saved. {explain_os_error(error)}"), icon=":material/error:")
     with suppress(RuntimeError):  # it has been started before
         _warm_up.start()
 
 
 def _status() -> None:
-    if project := state.project():
+    if project := state.project(check=False):  # a page that doesn't show the table is not out of date
         st.caption(f":material/table: {plain(project.saved.name)}")
         if jobs.is_training(project.id):
             st.page_link("pages/train.py", label="See the training", icon=":material/pending:")

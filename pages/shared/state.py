@@ -1,27 +1,33 @@
 """The visitor's current table, spec and run. The truth is on disk; the session only points at it.
 
+A visitor may have several tabs open. So the session holds a `Target`: the table, reading and method that its page
+shows. Once the saved work no longer matches it, whatever asks for the project is stopped, and the page is drawn anew.
+
 Keep nothing large in `st.session_state`: use `project.remember`, whose memory is given back when the visitor leaves.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
 from msgspec.structs import replace
 
-from weakcore.errors import InputError
+from weakcore.errors import InputError, OutOfDate, explain_os_error
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
-from weakcore.storage.workspace import Memory, Project, Workspace
+from weakcore.storage.memory import Memory
+from weakcore.storage.project import Project
+from weakcore.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     from weakcore.marking.suggest import Suggestion
     from weakcore.runs.inputs import Marked
     from weakcore.runs.run import Run
-    from weakcore.storage.shelf import RunNotes
+    from weakcore.storage.run_store import RunNotes
     from weakcore.tables.table import Table
 
 _tabs: Counter[Project] = Counter()
@@ -46,21 +52,81 @@ def _hold(secret: str, project_id: str) -> Project:
     return project
 
 
-def project() -> Project | None:
-    """The project open in this tab. A new tab starts with the one used last."""
-    ids = workspace().ids()
-    if st.session_state.get("project_id") not in ids:
-        st.session_state.project_id = next(iter(ids), None)
-    try:
-        return _hold(st.session_state.visitor, st.session_state.project_id) if ids else None
-    except InputError:  # Saved work lists it as damaged
+def project(check: bool = True) -> Project | None:
+    """The project that this tab shows; at first, the one used last."""
+    target = st.session_state.get("shown")
+    project_id = target.project_id if target else next(iter(workspace().ids()), None)
+    if project_id is None:
         return None
+    try:
+        current = _hold(st.session_state.visitor, project_id)
+        if not check:
+            return current
+        current.check(target or current.target)
+    except OutOfDate as error:
+        return refuse(error) if check else None
+    except InputError:  # Saved work says why it can't be opened
+        return None
+    st.session_state.shown = current.target
+    return current
 
 
 def open_project(opened: Project) -> None:
     workspace().touch(opened.id)
-    st.session_state.project_id = opened.id
+    st.session_state.shown = opened.target
     project()
+
+
+def catch_up() -> None:
+    """Show this tab's table as it is now or, if it is gone, the one used last."""
+    target = st.session_state.pop("shown", None)
+    if target and target.project_id in workspace().ids():
+        st.session_state.shown = workspace().open(target.project_id).target
+
+
+def delete_project(project_id: str) -> None:
+    workspace().delete(project_id)
+    catch_up()
+
+
+@contextmanager
+def changing() -> Iterator[Project]:
+    """The project that this tab shows, to be changed while no other tab can."""
+    current = need_project()
+    with current.changing(st.session_state.shown):
+        yield current
+        st.session_state.shown = current.target
+
+
+def callback(action: Callable[..., object]) -> Callable[..., None]:
+    """Wrap a widget's callback, so that it acts on what the page showed when the widget was drawn, or not at all.
+
+    If it is refused, or the disk fails, the page says so as it is drawn again.
+    """
+    drawn_for = st.session_state.get("shown")
+
+    def act(*args: Any, **kwargs: Any) -> None:
+        latest, st.session_state.shown = st.session_state.get("shown"), drawn_for
+        try:
+            action(*args, **kwargs)
+        except OutOfDate as error:
+            refuse(error)
+        except InputError as error:
+            st.session_state.refusal = str(error)
+        except OSError as error:
+            st.session_state.refusal = f"Your change was not saved. {explain_os_error(error)}"
+        finally:
+            if st.session_state.get("shown") is drawn_for:  # the action did not concern the project
+                st.session_state.shown = latest
+
+    return act
+
+
+def refuse(error: OutOfDate) -> NoReturn:
+    """Drop the click or change that led here, and draw the work as it is now, under the error's message."""
+    st.session_state.refusal = str(error)
+    catch_up()
+    st.rerun()
 
 
 @st.cache_resource(scope="session", show_spinner=False)
@@ -118,7 +184,9 @@ def need_spec() -> Spec:
     current, table = need_table()
     if (spec := current.spec) is None or not _fits(spec, table):
         spec = next(iter(suggestions().values())).spec
-        current.set_spec(spec := replace(spec, group=repeated_id(spec)))
+        spec = replace(spec, group=repeated_id(spec))
+        with changing():
+            current.set_spec(spec)
     return spec
 
 
@@ -128,12 +196,14 @@ def _fits(spec: Spec, table: Table) -> bool:
 
 def choose_method(method: str) -> None:
     """Go back to the method's earlier marks, or start from its suggestion, with the same columns left out."""
+    st.session_state.shown = st.session_state.shown._replace(method=None)  # this change names its own method
     current, now = need_project(), need_spec()
     if (spec := current.saved.specs.get(method)) is None or not _fits(spec, current.table):
         spec = found.spec if (found := suggestions().get(method)) else Spec(method=method)
         hidden = [name for name in (*now.ignore, *now.truth, *spec.ignore) if name not in (*spec.truth, *spec.label)]
         spec = replace(spec, ignore=tuple(dict.fromkeys(hidden)), keep=now.keep, group=now.group)
-    current.set_spec(spec)
+    with changing():
+        current.set_spec(spec)
 
 
 def need_run() -> tuple[RunNotes, Run]:
@@ -151,11 +221,15 @@ def choose_run(run_id: str | None) -> None:
 
 def update(**changes: Any) -> None:
     """Save new values for fields of the current Spec or of its Settings."""
-    if st.session_state.get("project_id") not in workspace().ids():
-        return  # another tab has deleted the table that this change was meant for
-    spec = need_spec()
     settings = {name: changes.pop(name) for name in Settings.__struct_fields__ if name in changes}
-    need_project().set_spec(replace(spec, settings=replace(spec.settings, **settings), **changes))
+    with changing() as current:
+        spec = need_spec()
+        current.set_spec(replace(spec, settings=replace(spec.settings, **settings), **changes))
+
+
+def undo() -> None:
+    with changing() as current:
+        current.undo()
 
 
 def marked() -> Marked:
@@ -171,7 +245,7 @@ def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]
     """Keywords for a widget that always shows a saved value: `st.slider("Cut", **bound("cut", notes.cut, save))`."""
     if key not in st.session_state or st.session_state[key] != value:  # or it would interrupt a user in mid-change
         st.session_state[key] = value
-    return {"key": key, "on_change": lambda: save(st.session_state[key])}
+    return {"key": key, "on_change": callback(lambda: save(st.session_state[key]))}
 
 
 def field(name: str) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import errno
 import threading
 import weakref
 
@@ -58,7 +59,12 @@ def test_cancelling_a_waiting_and_a_running_job():
 
 @pytest.mark.parametrize(
     ("error", "message"),
-    [(InputError("No positives."), "No positives."), (MemoryError(), "memory"), (KeyError("/secret"), "own")],
+    [
+        (InputError("No positives."), "No positives."),
+        (MemoryError(), "memory"),
+        (KeyError("/secret"), "own"),
+        (OSError(errno.ENOSPC, "No space", "/secret"), "not saved. The disk is full"),
+    ],
 )
 def test_a_failed_job_says_why_and_harms_nobody(error, message):
     def fail(on_event, cancel):

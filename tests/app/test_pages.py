@@ -8,7 +8,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pages.shared import jobs
-from weakcore.storage.workspace import Project, Saved, Workspace
+from weakcore.storage.project import Project, Saved
+from weakcore.storage.workspace import Workspace
 from weakcore.tables.options import ReadOptions
 
 SECRET = "a" * 64
@@ -74,14 +75,6 @@ def test_true_labels_never_slip_into_the_features(leave):
         app.selectbox(key="truth-column").select(None) if leave == "clear" else app.radio(key="method").set_value("pll")
     ).run()
     assert "checked" in project.spec.ignore
-
-
-def test_a_change_meant_for_a_deleted_table_reaches_no_other():
-    _, other = visit("labels")
-    app, project = visit("labels")
-    Workspace(SECRET).delete(project.id)
-    assert said(app.selectbox(key="group").select("id").run())
-    assert other.spec.group is None
 
 
 def test_reading_again_with_other_columns_starts_the_marks_afresh():

@@ -1,5 +1,6 @@
 """A real server, and a visitor who drives it through a real browser."""
 
+import copy
 import os
 import re
 import shutil
@@ -64,8 +65,16 @@ class Visitor:
         self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
         self.context.set_default_timeout(PATIENCE * 1000)
         self.context.on("request", lambda request: self.requests.append(request.url))
+        self._open_tab()
+
+    def _open_tab(self):
         self.page = self.context.new_page()
         self.main = self.page.get_by_test_id("stMain")
+        return self
+
+    def new_tab(self):
+        """The same visitor, in a second tab."""
+        return copy.copy(self)._open_tab()
 
     def open(self, path=""):
         self.page.goto(f"{self.url}/{path}")

@@ -14,4 +14,4 @@ def test_the_wheel_opens_the_app_with_its_samples_on_loopback(new_visitor, tmp_p
         new_visitor(server).sample("pu_spam").sees("336 positive").go("Labels").chart("summary")
         log = server.log.read_text()
         assert str(tmp_path / "site") in log
-        assert f"started on 127.0.0.1:{server.port}" in log
+        assert f"URL: http://127.0.0.1:{server.port}" in log

@@ -92,3 +92,28 @@ def test_users_text_stays_text(visitor):
     reason = visitor.sees("60 rows").go("Labels").main.get_by_text("marks some rows")
     assert name in reason.inner_text().replace("\u2060", "")
     expect(reason.locator("em, b, a, code, .katex")).to_have_count(0)
+
+
+def test_a_stale_tab_is_told_so_and_changes_nothing(visitor):
+    def tick(tab):
+        grid, place = label_cell(tab, 2)
+        grid.click(position=place, delay=50)
+        return tab
+
+    def table(positives):
+        return "n,reported\n" + "".join(f"{i % 7},{'yes' * (i >= 60 - positives)}\n" for i in range(60))
+
+    upload_text(visitor, table(10), "kept.csv").sees("kept.csv").settle()
+    upload_text(visitor, table(20), "doomed.csv").sees("doomed.csv").go("Labels").click("Tick rows", "tab")
+    other = visitor.new_tab().open("labels")
+    other.main.get_by_text("Incomplete tags").click()
+    other.sees("Columns of tags").settle()
+    tick(visitor).sees("another kind of label has been chosen").sees("Columns of tags").settle()
+    expect(visitor.main.get_by_text("set by you")).to_have_count(0)
+
+    visitor.main.get_by_text("Positive and unlabelled").click()
+    visitor.sees("20 positive,").settle().click("Tick rows", "tab")
+    other.go("Saved work").main.get_by_role("button", name="Delete").first.click()
+    other.click("Delete for good")
+    tick(visitor).sees("its table has been deleted").sees("10 positive,").settle()
+    expect(other.open("saved").main.get_by_text("set by you")).to_have_count(0)

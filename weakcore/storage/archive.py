@@ -11,9 +11,9 @@ import numpy as np
 
 from weakcore.errors import InputError
 from weakcore.runs.run import Run
+from weakcore.storage.files import write_atomically
 from weakcore.storage.run_file.migrations import migrate
 from weakcore.storage.run_file.run import RunRecord
-from weakcore.storage.shelf import write_atomically
 
 FORMAT = "weakcore run"
 VERSION = 3

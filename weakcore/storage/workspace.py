@@ -1,7 +1,4 @@
-"""A visitor's saved work: each table that they opened, with its marks, settings and runs.
-
-Nothing here imports pandas until a table is read, so that the app's first page opens quickly.
-"""
+"""A visitor's saved work: each table that they opened, and the run files that they uploaded."""
 
 from __future__ import annotations
 
@@ -10,121 +7,41 @@ import os
 import shutil
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, ClassVar
 from weakref import WeakValueDictionary
 
-import msgspec
 from msgspec.structs import replace
 from platformdirs import user_data_path
 
-from weakcore.errors import InputError
-from weakcore.runs.spec import Spec
-from weakcore.storage.shelf import RunShelf, new_id, write_atomically
+from weakcore.errors import InputError, OutOfDate
+from weakcore.storage.files import ID_PATTERN, PARTIAL_PATTERN, new_id, partial_path, write_atomically
+from weakcore.storage.project import TABLE_DELETED, Project, Saved
+from weakcore.storage.run_store import RUN_SUFFIX, RunStore
+from weakcore.storage.saved_work.cells import cells_path, layout_options, save_cells
 from weakcore.tables.options import ReadOptions
 
 if TYPE_CHECKING:
-    from weakcore.tables.table import Table
+    from weakcore.tables.reading import Cells
 
-T = TypeVar("T")
-UNDO_STEPS = 50
+__all__ = ["Project", "Saved", "Workspace", "clear_unfinished_files", "data_home"]
+
+VISITOR_ID_LENGTH = 32
 
 
 def data_home() -> Path:
     return Path(os.environ.get("WEAKCORE_HOME") or user_data_path("weakcore", appauthor=False))
 
 
-class Saved(msgspec.Struct, frozen=True, kw_only=True):
-    """The contents of project.json."""
-
-    version: Literal[1, 2] = 2
-    name: str
-    options: ReadOptions = msgspec.field(default_factory=ReadOptions)
-    method: str | None = None
-    specs: dict[str, Spec] = {}
-    """One for each method tried, so that trying another loses no marks."""
-
-
-class Memory:
-    """The latest value of each of a few slow computations."""
-
-    def __init__(self) -> None:
-        self._memory: dict[str, tuple[object, Any]] = {}
-        self._computing = threading.RLock()
-
-    def remember(self, name: str, depends_on: object, compute: Callable[[], T]) -> T:
-        """`compute()`, kept under `name` until `depends_on` differs."""
-        with self._computing:
-            memory = self._memory
-            if name not in memory or memory[name][0] != depends_on:
-                memory.pop(name, None)
-                memory[name] = depends_on, compute()
-            return memory[name][1]
-
-
-class Project(Memory):
-    """One uploaded file and the work done on it. Every change is on disk before its call returns."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__()
-        self.folder, self.id = folder, folder.name
-        self.source, self.record = folder / "source", folder / "project.json"
-        self.runs = RunShelf(folder / "runs")
-        try:
-            self.saved = msgspec.json.decode(self.record.read_bytes(), type=Saved)
-        except (OSError, msgspec.DecodeError) as error:
-            raise InputError(
-                f"The saved table {self.id} is damaged, or comes from a newer Weakcore ({error}). It was left as it is."
-            ) from None
-        if self.saved.version == 1:
-            self.saved = replace(self.saved, version=2, options=self.saved.options.as_version_1())
-        self.revision = 0
-        self._history: deque[Saved] = deque(maxlen=UNDO_STEPS)
-
-    @property
-    def spec(self) -> Spec | None:
-        """None until a kind of label is chosen."""
-        return self.saved.specs.get(self.saved.method or "")
-
-    @property
-    def table(self) -> Table:
-        """Read on first use. Raises InputError, or Ambiguous, if the file can't be read with the saved options."""
-        return self.remember("table", self.saved.options, lambda: self.read(self.saved.options))
-
-    def read(self, options: ReadOptions) -> Table:
-        from weakcore.tables.reading import read_table
-
-        return read_table(self.source, self.saved.name, options)
-
-    def forget(self) -> None:
-        """Give back the memory of everything that can be read or computed again."""
-        self._memory = {}
-        self.runs.load.cache_clear()
-
-    def set_spec(self, spec: Spec) -> None:
-        if spec != (old := self.spec):
-            before = self.saved
-            self.save(replace(before, method=spec.method, specs=before.specs | {spec.method: spec}))
-            if old is not None and replace(spec, settings=old.settings) != old:
-                self._history.append(before)
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._history)
-
-    def undo(self) -> None:
-        """Take back the last change to the labels. Training settings stay as they are."""
-        if self._history:
-            past, now = self._history.pop(), self.saved
-            specs = {name: replace(spec, settings=now.specs[name].settings) for name, spec in past.specs.items()}
-            self.save(replace(now, method=past.method, specs=now.specs | specs))
-
-    def save(self, saved: Saved) -> None:
-        write_atomically(self.record, msgspec.json.encode(saved))
-        self.saved = saved
-        self.revision += 1
+def clear_unfinished_files(home: Path) -> None:
+    """Remove what a killed server left half written or half deleted. Call it before any visitor is served."""
+    for visitor in home.glob("[0-9a-f]" * VISITOR_ID_LENGTH):
+        partial = list(visitor.rglob(PARTIAL_PATTERN))
+        unlisted_runs = [run for run in visitor.rglob(ID_PATTERN + RUN_SUFFIX) if not run.with_suffix(".json").exists()]
+        for path in (*partial, *unlisted_runs):
+            with suppress(OSError):  # a read-only disk is named when something is saved
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 class Workspace:
@@ -134,52 +51,107 @@ class Workspace:
     _opening = threading.Lock()
 
     def __init__(self, secret: str, home: Path | None = None) -> None:
-        self.id = hashlib.sha256(secret.encode()).hexdigest()[:32]
+        self.id = hashlib.sha256(secret.encode()).hexdigest()[:VISITOR_ID_LENGTH]
         self.folder = (home or data_home()) / self.id
-        self.uploaded_runs = RunShelf(self.folder / "runs")
+        self.uploaded_runs = RunStore(self.folder / "runs")
 
     def ids(self) -> list[str]:
         """The projects, most recently used first."""
-        records = sorted(self.folder.glob("*/project.json"), key=lambda path: -path.stat().st_mtime_ns)
+        records = sorted(self.folder.glob("[!.]*/project.json"), key=lambda path: -path.stat().st_mtime_ns)
         return [path.parent.name for path in records]
 
     def open(self, project_id: str) -> Project:
+        """Raises OutOfDate if it has been deleted, and InputError if it can't be opened."""
+        folder = self.folder / project_id
+        if not folder.exists():
+            raise OutOfDate(TABLE_DELETED)
         with self._opening:
-            folder = self.folder / project_id
             project = self._open[folder] = self._open.get(folder) or Project(folder)
             return project
 
     def touch(self, project_id: str) -> None:
-        os.utime(self.folder / project_id / "project.json", ns=(time.time_ns(),) * 2)
+        with suppress(OSError):  # work on a read-only disk can still be looked at
+            os.utime(self.folder / project_id / "project.json", ns=(time.time_ns(),) * 2)
 
     def create(self) -> None:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def add(self, data: bytes, saved: Saved) -> Project:
-        """Keep a file. Its record is written last, so that a project is listed only once it is whole."""
+    def check_writable(self) -> None:
+        """Raise the OSError that saving would meet now."""
+        self.create()
+        trial = partial_path(self.folder / "trial")
+        write_atomically(trial, bytes(2**16))  # more than fits in a folder's own entry, so it needs free blocks
+        trial.unlink()
+
+    def add(self, data: bytes, saved: Saved, cells: Cells | None = None) -> Project:
+        """Keep a file, with the `cells` that any marks in `saved` count. The folder gets its name once it is whole."""
         self.create()
         folder = self.folder / new_id()
-        folder.mkdir()
-        write_atomically(folder / "source", data)
-        write_atomically(folder / "project.json", msgspec.json.encode(saved))
+        partial = partial_path(folder)
+        try:
+            partial.mkdir()
+            write_atomically(partial / "source", data)
+            if cells is not None:
+                save_cells(cells_path(partial, saved.options), cells)
+            write_atomically(partial / "project.json", saved.encode(() if cells is None else cells.row_ids.tolist()))
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
         return self.open(folder.name)
 
     def reread(self, project: Project, options: ReadOptions, training: bool = False) -> Project:
         """The project with its file read another way.
 
-        Marks and runs refer to rows by position, which other options may shift. A project that has any, or is
-        `training` one, is left as it is, and the new reading becomes a second project.
+        Options that only say how cells are typed change no row. Others may. Then each mark follows its row's id, if
+        that row still says the same. If a mark can't follow, or the project has runs or is `training` one, it is left
+        as it is, and the new reading becomes a second project.
         """
         old = project.saved
-        if training or project.runs.all() or any(spec.edits for spec in old.specs.values()):
-            specs = {method: replace(spec, edits={}) for method, spec in old.specs.items()}
-            return self.add(project.source.read_bytes(), replace(old, options=options, specs=specs))
-        project.save(replace(old, options=options))
-        project.forget()
-        project._history.clear()
+        new = replace(old, options=options)
+        if layout_options(options) == layout_options(old.options):
+            project.save(new)
+            return project
+
+        cells, moves = _follow_marks(project, options) if old.has_marks else (None, {})
+        specs = {
+            method: replace(spec, edits={moves[row]: names for row, names in spec.edits.items() if row in moves})
+            for method, spec in old.specs.items()
+        }
+        new = replace(new, specs=specs)
+        marks_lost = any(row not in moves for spec in old.specs.values() for row in spec.edits)
+        if training or marks_lost or project.runs.all():
+            return self.add(project.source.read_bytes(), new, cells)
+        if cells is not None:
+            save_cells(cells_path(project.folder, options), cells)
+        project.save(new)
         return project
 
     def delete(self, project_id: str) -> None:
         folder = self.folder / project_id
-        (folder / "project.json").unlink(missing_ok=True)
-        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(folder.rename(partial_path(folder)), ignore_errors=True)
+
+
+def _follow_marks(project: Project, options: ReadOptions) -> tuple[Cells | None, dict[int, int]]:
+    """The cells that `options` give, and the new position of each marked row that has the same id and text there."""
+    import numpy as np
+
+    from weakcore.tables.reading import read_cells
+
+    try:
+        new = read_cells(project.source, options)
+    except InputError:  # the Data page will say what the file needs
+        return None, {}
+    old = project.cells(project.saved.options)
+    if len(new.columns) != len(old.columns):
+        return new, {}
+
+    marked = np.array(sorted({row for spec in project.saved.specs.values() for row in spec.edits}))
+    _, kept, positions = np.intersect1d(old.row_ids[marked], new.row_ids, return_indices=True)
+    marked = marked[kept]
+    same = np.ones(len(marked), dtype=bool)
+    for old_column, new_column in zip(old.columns, new.columns, strict=True):
+        before = old_column.take(marked).to_numpy(zero_copy_only=False)
+        after = new_column.take(positions).to_numpy(zero_copy_only=False)
+        same &= before == after
+    return new, dict(zip(marked[same].tolist(), positions[same].tolist(), strict=True))

@@ -1,0 +1,59 @@
+"""What the server does apart from drawing pages: starting, serving Plotly, and giving memory back."""
+
+import ctypes
+import gc
+import os
+import platform
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.resources import files
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import FileResponse
+from starlette.routing import Route
+
+from weakcore.storage.workspace import clear_unfinished_files, data_home
+
+PLOTLY_URL = "plotly.min.js"
+"""Relative to any page. Inline, the library's 5 MB would go with every update of a chart."""
+RELEASE_SECONDS = 5
+"""How long a closed tab's script is given to end, before its memory is collected."""
+
+# Arrow's own allocator keeps what finished threads have freed, and every click is a thread.
+os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+def _plotly(_: Request) -> FileResponse:
+    return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+
+
+ROUTES = [Route(f"/{PLOTLY_URL}", _plotly)]
+
+
+@asynccontextmanager
+async def lifespan(_: object) -> AsyncIterator[None]:
+    clear_unfinished_files(data_home())
+    if not st.get_option("server.headless"):  # Streamlit opens the browser only for a plain script
+        url = f"http://{st.get_option('server.address') or 'localhost'}:{st.get_option('server.port')}"
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    yield
+
+
+def _release_memory() -> None:
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":  # the one allocator that keeps freed memory from the system until asked
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def _release_memory_soon(_: None) -> None:
+    timer = threading.Timer(RELEASE_SECONDS, _release_memory)
+    timer.daemon = True
+    timer.start()
+
+
+@st.cache_resource(scope="session", on_release=_release_memory_soon, show_spinner=False)
+def release_memory_on_leaving() -> None:
+    """Streamlit clears this cache as the tab closes."""

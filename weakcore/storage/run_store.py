@@ -1,0 +1,132 @@
+"""A folder of finished runs, each beside the notes that its user has made on it."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from weakcore.errors import OutOfDate
+from weakcore.storage.files import new_id, write_atomically
+from weakcore.storage.saved_work.migrations import migrate_notes
+from weakcore.storage.saved_work.records import NotesRecord, by_id, by_position
+
+if TYPE_CHECKING:
+    from weakcore.runs.run import Run
+
+RUN_SUFFIX = ".weakcore"
+RUN_DELETED = "its run has been deleted"
+_changing = threading.RLock()
+
+
+class RunNotes(msgspec.Struct, frozen=True, kw_only=True):
+    """What is known about a run without opening it, and what the user has added since."""
+
+    id: str
+    title: str
+    created: float
+    threshold: float | None = None
+    """The user's own cut on the probability. None keeps the run's."""
+    target: float | None = None
+    """The headline score that the user needs, if set after training."""
+    answers: dict[int, tuple[str, ...]] = {}
+    """Spot check: row position to the names of its true label."""
+    sweeps: dict[str, Any] = {}
+    """Finished sweeps by name, as `weakcore.analysis.sweeps` writes them."""
+
+
+class RunStore:
+    """`row_ids` gives the ids of the runs' table. Uploaded runs have no table, and so no answers."""
+
+    def __init__(self, folder: Path, row_ids: Callable[[], Sequence[int]] = tuple) -> None:
+        self.folder, self._row_ids = folder, row_ids
+        self.load = lru_cache(maxsize=4)(self._load)
+
+    def all(self) -> list[RunNotes]:
+        """Newest first. Notes that are damaged, or of a later version, are left alone and not listed."""
+        found = []
+        for path in self.folder.glob("*.json"):
+            with suppress(ValueError, IndexError):
+                found.append(self.notes(path.stem))
+        return sorted(found, key=lambda notes: -notes.created)
+
+    def add(self, data: bytes, title: str, threshold: float | None = None) -> RunNotes:
+        """Keep a run file. Its notes are written last, so that a run is listed only once it is whole."""
+        notes = RunNotes(id=new_id(), title=title, created=time.time(), threshold=threshold)
+        self.folder.mkdir(exist_ok=True)
+        write_atomically(self.path(notes.id), data)
+        return self._write(notes)
+
+    def path(self, run_id: str) -> Path:
+        return self.folder / (run_id + RUN_SUFFIX)
+
+    def export(self, run_id: str) -> bytes:
+        """The run file, with the threshold and the target that the user has set since training."""
+        from weakcore.storage.archive import dumps
+
+        run, notes = self.load(run_id), self.notes(run_id)
+        settings = replace(run.spec.settings, target=notes.target or run.spec.settings.target)
+        return dumps(replace(run, spec=replace(run.spec, settings=settings), threshold=notes.threshold))
+
+    def notes(self, run_id: str) -> RunNotes:
+        """Raises OutOfDate if the run has been deleted."""
+        document = msgspec.json.decode(_read(self._notes_path(run_id)), type=dict)
+        if "version" in document:
+            record = msgspec.convert(document, NotesRecord, str_keys=True)
+        else:
+            record = migrate_notes(document, self._row_ids() if document.get("answers") else ())
+        return RunNotes(
+            id=record.id,
+            title=record.title,
+            created=record.created,
+            threshold=record.threshold,
+            target=record.target,
+            answers=by_position(record.answers_by_row_id, self._row_ids()) if record.answers_by_row_id else {},
+            sweeps=record.sweeps,
+        )
+
+    def annotate(self, run_id: str, **changes: Any) -> RunNotes:
+        """Save new values for fields of RunNotes. Raises OutOfDate if the run has been deleted."""
+        with _changing:  # a background job may be saving another field
+            return self._write(replace(self.notes(run_id), **changes))
+
+    def delete(self, run_id: str) -> None:
+        with _changing:
+            self._notes_path(run_id).unlink(missing_ok=True)
+            self.path(run_id).unlink(missing_ok=True)
+        self.load.cache_clear()
+
+    def _load(self, run_id: str) -> Run:
+        from weakcore.storage.archive import loads
+
+        return replace(loads(_read(self.path(run_id))), threshold=None)  # here the notes hold it
+
+    def _notes_path(self, run_id: str) -> Path:
+        return self.folder / f"{run_id}.json"
+
+    def _write(self, notes: RunNotes) -> RunNotes:
+        record = NotesRecord(
+            id=notes.id,
+            title=notes.title,
+            created=notes.created,
+            threshold=notes.threshold,
+            target=notes.target,
+            answers_by_row_id=by_id(notes.answers, self._row_ids()) if notes.answers else {},
+            sweeps=notes.sweeps,
+        )
+        write_atomically(self._notes_path(notes.id), msgspec.json.encode(record))
+        return notes
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise OutOfDate(RUN_DELETED) from None
