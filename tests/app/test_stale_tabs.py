@@ -19,7 +19,7 @@ def button(app, label):
 def refusal(app):
     """AppTest runs a page without the shell, which would show this."""
     assert not app.exception
-    return app.session_state["refusal"] if "refusal" in app.session_state else ""
+    return app.session_state.get("refusal", "")
 
 
 def with_a_rule(app):

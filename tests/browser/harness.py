@@ -82,12 +82,16 @@ class Visitor:
         return self.settle()
 
     def settle(self):
-        """Wait until the script has been seen idle for a tenth of a second."""
+        """Wait until the script has been idle, and every widget drawn, for a tenth of a second.
+
+        A widget's code loads late, behind a placeholder of another height. Until it has, what is below it may move.
+        """
         self.page.evaluate("window.lastBusy = performance.now()")
         self.page.wait_for_function(
             """() => {
                 const idle = document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
-                if (!idle || !window.lastBusy) window.lastBusy = performance.now()
+                const loading = document.querySelector('[data-testid=stSkeleton]')
+                if (!idle || loading || !window.lastBusy) window.lastBusy = performance.now()
                 return performance.now() - window.lastBusy > 100
             }"""
         )

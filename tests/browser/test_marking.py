@@ -1,7 +1,5 @@
 """The Data and Labels pages, as a person uses them."""
 
-from contextlib import suppress
-
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -57,14 +55,9 @@ def test_positives_by_rule_tick_and_lasso_with_undo(visitor):
 
 def test_editing_one_set_and_asking_what_if(visitor):
     visitor.sample("pll_tickets").go("Labels").sees("5 classes")
-    visitor.chart("summary")  # the grid moves down as this appears
     grid, place = label_cell(visitor, 2)
     editor = visitor.page.locator("#portal input")
-    for _ in range(5):  # on a busy machine the canvas can miss a double click
-        grid.dblclick(position=place, delay=50)
-        with suppress(AssertionError):
-            expect(editor).to_be_visible(timeout=8000)
-            break
+    grid.dblclick(position=place, delay=50)
     editor.fill("legal")
     editor.press("Enter")
     visitor.main.get_by_role("heading", name="Mark rows yourself").click()
