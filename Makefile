@@ -2,13 +2,21 @@ PYTHON ?= python3
 WHEEL_PYTHON ?= $(PYTHON)
 BIN = .venv/bin
 
-.PHONY: run test test-wheel lint
+.PHONY: run test test-lowest test-wheel lint
 
 run: .venv/.run
 	$(BIN)/python -m streamlit run app.py
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+# The lowest version of each library that requirements.txt allows must pass the engine's tests.
+test-lowest: | $(BIN)/python
+	rm -rf .venv/lowest
+	$(BIN)/python -m venv .venv/lowest
+	sed 's/>=/==/' requirements.txt > .venv/lowest/requirements.txt
+	.venv/lowest/bin/pip install -q --disable-pip-version-check --no-compile -r .venv/lowest/requirements.txt hypothesis pytest pytest-xdist
+	.venv/lowest/bin/python -m pytest -n 2 --dist loadfile $(addprefix --ignore=tests/,app browser teaching test_docs.py)
 
 # The built wheel, alone in a new environment, must train and predict with each method.
 test-wheel: .venv/.dev
