@@ -15,7 +15,7 @@ test-lowest: | $(BIN)/python
 	rm -rf .venv/lowest
 	$(BIN)/python -m venv .venv/lowest
 	sed 's/>=/==/' requirements.txt > .venv/lowest/requirements.txt
-	.venv/lowest/bin/pip install -q --disable-pip-version-check --no-compile -r .venv/lowest/requirements.txt hypothesis pytest pytest-xdist
+	.venv/lowest/bin/pip install -q --disable-pip-version-check --no-compile -r .venv/lowest/requirements.txt -e . hypothesis pytest pytest-xdist
 	.venv/lowest/bin/python -m pytest -n 2 --dist loadfile $(addprefix --ignore=tests/,app browser teaching test_docs.py)
 
 # The built wheel, alone in a new environment, must train and predict with each method.
