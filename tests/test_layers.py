@@ -19,7 +19,9 @@ ALLOWED = {("weakcore.cli.launch", "streamlit")}  # starting the app is what it 
 
 def imported(source, package):
     """The full name of everything that the source imports, however and wherever it does so."""
-    for node in ast.walk(ast.parse(source)):
+    nodes = list(ast.walk(ast.parse(source)))
+    strings = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
+    for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -29,11 +31,14 @@ def imported(source, package):
             r"(import_module|run_module|__import__)$", ast.unparse(node.func)
         ):
             name = [*node.args, *(keyword.value for keyword in node.keywords)][0]
-            yield resolve_name(name.value, package) if isinstance(name, ast.Constant) else "weakcore.<computed>"
+            if isinstance(name, ast.Constant):
+                yield resolve_name(name.value, package)
+            else:  # it is looked up, so any module that the source names may be meant
+                yield from [text for text in strings if re.fullmatch(r"weakcore(\.\w+)+", text)] or ["weakcore"]
 
 
 def faults(module, source):
-    """A name from `weakcore` itself, or one that is computed, could come from any part, and so counts as the last."""
+    """A name from `weakcore` itself could come from any part, and so counts as the last."""
     rank = RANK[module.split(".")[1]]
     for name in imported(source, module.rpartition(".")[0]):
         top, part, *_ = f"{name}.".split(".")
@@ -67,6 +72,7 @@ def test_each_part_imports_only_from_those_before_it():
         "importlib.import_module('weakcore.runs.run')",
         "import_module(name='..runs', package=__package__)",
         "import_module(f'weakcore.{part}')",
+        "MODULES = ['weakcore.labels.tags', 'weakcore.runs.run']\nimport_module(MODULES[0])",
         "__import__('streamlit')",
         "if True: import streamlit as st",
         "from pages.shared import state",
