@@ -6,6 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any, Literal
 
 from weakcore.errors import Cancelled, InputError, explain_os_error
@@ -15,12 +16,16 @@ Work = Callable[[Callable[[Any], None], threading.Event], Any]
 
 Status = Literal["waiting", "running", "done", "failed", "cancelled"]
 
+# Before this much is done and this long has passed, start-up costs would dominate an estimate of the time left.
+MIN_SHARE_FOR_ESTIMATE = 0.03
+MIN_SECONDS_FOR_ESTIMATE = 1
+
 
 class Job:
     """One piece of work and all that is known about it. Any thread may read it."""
 
-    def __init__(self, owner: str, work: Work) -> None:
-        self.owner = owner
+    def __init__(self, owner: str, key: str, work: Work) -> None:
+        self.owner, self.key = owner, key
         self.status: Status = "waiting"
         self.events: list[Any] = []
         self.result: Any = None
@@ -38,7 +43,7 @@ class Job:
     def seconds_left(self, share_done: float) -> float | None:
         """The time left at the pace so far, or None while it is too early to say."""
         elapsed = time.monotonic() - self.started
-        if self.status != "running" or share_done < 0.03 or elapsed < 1:
+        if self.status != "running" or share_done < MIN_SHARE_FOR_ESTIMATE or elapsed < MIN_SECONDS_FOR_ESTIMATE:
             return None
         return elapsed * (1 - share_done) / share_done
 
@@ -84,7 +89,7 @@ class JobQueue:
         """Queue the work, cancelling the owner's earlier job with this key."""
         with self._lock:
             self.cancel(owner, key)
-            job = self._jobs[owner, key] = Job(owner, work)
+            job = self._jobs[owner, key] = Job(owner, key, work)
             self._turns.setdefault(owner, []).append(job)
             self._start_next()
             return job
@@ -104,10 +109,9 @@ class JobQueue:
     def place(self, job: Job) -> int:
         """1 for the job that starts next, and 0 for one that is not waiting."""
         with self._lock:
-            lines = [self._turns[owner] for owner in sorted(self._turns, key=self._busy.__contains__)]
-            order = [
-                line[turn] for turn in range(max(map(len, lines), default=0)) for line in lines if turn < len(line)
-            ]
+            owners = sorted(self._turns, key=lambda owner: owner in self._busy)  # a busy owner goes after the others
+            rounds = zip_longest(*(self._turns[owner] for owner in owners))  # in each, every owner gets one turn
+            order = [waiting for turns in rounds for waiting in turns if waiting is not None]
             return order.index(job) + 1 if job in order else 0
 
     def _leave_queue(self, job: Job) -> None:
@@ -116,7 +120,9 @@ class JobQueue:
             del self._turns[job.owner]
 
     def _start_next(self) -> None:
-        for owner in [owner for owner in self._turns if owner not in self._busy][: self._slots - len(self._busy)]:
+        idle_owners = [owner for owner in self._turns if owner not in self._busy]
+        free_slots = self._slots - len(self._busy)
+        for owner in idle_owners[:free_slots]:
             job = self._turns[owner][0]
             self._leave_queue(job)
             self._busy.add(owner)
@@ -127,18 +133,19 @@ class JobQueue:
         status = job._run()
         with self._lock:
             self._busy.remove(job.owner)
-            if job.owner in self._turns:
+            if job.owner in self._turns:  # to the back of the line
                 self._turns[job.owner] = self._turns.pop(job.owner)
             self._finish(job, status)
             self._start_next()
 
     def _finish(self, job: Job, status: Status) -> None:
         job._end(status)
-        timer = threading.Timer(self._keep, self._forget_old)
+        timer = threading.Timer(self._keep, self._forget, [job.owner, job.key, job.ended])
         timer.daemon = True
         timer.start()
 
-    def _forget_old(self) -> None:
+    def _forget(self, owner: str, key: str, ended: float) -> None:
         with self._lock:
-            oldest = time.monotonic() - self._keep * 0.99
-            self._jobs = {name: job for name, job in self._jobs.items() if not 0 < job.ended <= oldest}
+            job = self.find(owner, key)
+            if job is not None and job.ended == ended:  # and not a later job with the same key
+                del self._jobs[owner, key]
