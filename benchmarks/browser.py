@@ -28,7 +28,7 @@ from benchmarks.tables import make_table
 from pages.shared.samples import SAMPLES
 from pages.shared.visitor import COOKIE
 from tests.browser.harness import BROWSER, FLAGS, Server, Visitor
-from weakcore.runs.spec import METHODS
+from weakcore.labels import KINDS
 from weakcore.runs.train import train
 from weakcore.storage.archive import load_run
 from weakcore.tables.export import frame_to_csv
@@ -208,7 +208,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (samples, large, classroom)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--methods", nargs="+", choices=list(KINDS), default=list(KINDS))
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--visitors", type=int, default=20)
     args = parser.parse_args()

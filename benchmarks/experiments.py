@@ -71,7 +71,7 @@ def main() -> None:
     for path, experiments in ((args.digits, digit_experiments), (args.tags, tag_experiments)):
         for title, frame, spec in experiments(path, args.preset) if path else ():
             run = train(frame, spec)
-            metric = next(iter(run.kind.metrics))
+            metric = next(iter(run.kind.scores.metrics))
             points += [(f"{title} ({metric})", point.role, point.step, point.true[metric]) for point in run.points]
             last = ", ".join(f"{role} {value:.3f}" for _, role, _, value in points[-3:])
             print(f"{title}: final model's {metric} {run.true_scores[metric]:.3f}; the curves end at {last}")

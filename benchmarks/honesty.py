@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.tasks import Task, make_task
 from weakcore.evaluation.intervals import true_scores
-from weakcore.labels import KINDS
+from weakcore.labels import KINDS, kind_of
 from weakcore.runs.review import Review
 from weakcore.settings import PRESETS, Settings
 from weakcore.training import fit
@@ -34,15 +34,16 @@ CASES: dict[str, dict[str, Any]] = {
 def five_labels(task: Task) -> Task:
     """Five rows keep their true label, and the others say nothing."""
     kept = np.isin(np.arange(len(task.truth)), np.flatnonzero(task.truth.any(1))[:5])[:, None]
-    return task._replace(labels=replace(task.labels, face=np.where(kept, task.truth, task.labels.method == "pll")))
+    silent = kind_of(task.labels).method == "pll"  # a full set says nothing, as does an empty one of the other kinds
+    return task._replace(labels=replace(task.labels, observed=np.where(kept, task.truth, silent)))  # type: ignore[call-arg]
 
 
 def trial(case: str, method: str, rows: int, seed: int, preset: str) -> dict[str, Any]:
     task = make_task(method, rows, 1000 + seed, **CASES[case])
     task = five_labels(task) if case == "five labels" else task
     found, kind = fit(task.frame, task.labels, Settings(preset=preset, seed=seed)), KINDS[method]
-    probability, known = found.model.probability(task.test_frame), np.ones(len(task.test_truth), bool)
-    true = true_scores(kind(task.test_truth), task.test_truth, known, probability, found.model.threshold)[kind.headline]
+    probability = found.model.probability(task.test_frame)
+    true = true_scores(kind, task.test_truth, probability, found.model.threshold)[found.evaluation.headline]
     before = Review(found)
     result: dict[str, Any] = {"case": case, "method": method, "rows": rows, str(before.verdict()): 1}
     reviews = {"": before}
@@ -50,7 +51,7 @@ def trial(case: str, method: str, rows: int, seed: int, preset: str) -> dict[str
         checked = before.sample(100)
         reviews[" checked"] = before.answered(checked, task.truth[checked])
     for suffix, review in reviews.items():
-        estimate = review.estimates[kind.headline]
+        estimate = review.estimates[found.evaluation.headline]
         result |= {
             f"holds{suffix}": estimate.low <= true <= estimate.high,
             f"width{suffix}": estimate.high - estimate.low,

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from weakcore.labels import KINDS, Bags
+from weakcore.labels import KINDS
+from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.reading import Truth
 from weakcore.runs.spec import Spec
 
@@ -23,7 +24,7 @@ def make_table(
 ) -> tuple[pd.DataFrame, Spec]:
     """An id, numbers with blanks, six categories, a date, a weak label and its truth. One seed gives one population."""
     rules, rng, kind = np.random.default_rng(seed), np.random.default_rng([seed, rows]), KINDS[method]
-    width = 1 if kind.yes_no else classes
+    width = classes if kind.target.has_names else 1
     X = rng.standard_normal((rows, columns - 8), np.float32)
     counts = (2, 3, 5, 8, 12, levels)
     codes = [(rng.random(rows) ** 2 * count).astype(int) for count in counts]
@@ -41,7 +42,7 @@ def make_table(
     if largest_bag:
         sizes = np.exp(rng.uniform(0, np.log(largest_bag), rows // 100)).astype(int)
         bag = np.repeat(np.arange(len(sizes)), sizes)[:rows]
-        labels = Bags(np.bincount(bag, truth.values[:, 0])[bag, None] > 0, bag=bag)
+        labels = Bags.from_rows(truth.values, bag)
 
     frame = pd.DataFrame(X.astype(float).round(3)).add_prefix("measure_")
     frame["measure_3"] = (100 * np.exp(frame["measure_3"])).round(2)
@@ -51,7 +52,7 @@ def make_table(
     }
     other["opened"] = pd.Series(pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(700, size=rows), "D"))
     other["id"] = pd.Series(np.arange(rows)).astype("str").radd("C-")
-    frame = pd.concat([frame, pd.DataFrame(other), labels.as_columns()], axis=1).assign(
-        truth=labels.spell(truth.values)
+    frame = pd.concat([frame, pd.DataFrame(other), kind.as_columns(labels)], axis=1).assign(
+        truth=kind.target.spell(truth.values, truth.classes)
     )
-    return frame, Spec(method=method, label=("label",), truth=("truth",), bag="bag" if kind.bagged else None)
+    return frame, Spec(method=method, label=("label",), truth=("truth",), bag="bag" if kind.takes("bag") else None)

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from weakcore.labels import KINDS
-from weakcore.labels.base import WeakLabels
+from weakcore.labels.bags.likelihood import Bags
+from weakcore.labels.candidates.likelihood import Candidates
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
 
 CLASSES = {"pu": 1, "pll": 4, "mil": 1, "lcforest": 4}
@@ -35,7 +37,7 @@ def make_task(
         truth = rng.integers(width, size=n)[:, None] == np.arange(width)
         shift = apart / np.sqrt(2)
     else:
-        truth, shift = rng.random((n, width)) < (0.12 if kind.bagged else 0.3), apart
+        truth, shift = rng.random((n, width)) < (0.12 if kind.takes("bag") else 0.3), apart
     X = rng.standard_normal((n, COLUMNS))
     X[:, :width] += shift * truth
     known = Truth(truth[:rows], np.ones(rows, bool), tuple("abcd") if width > 1 else ("1",))
@@ -47,13 +49,15 @@ def make_task(
 
 
 def _bias(labels: WeakLabels, truth: np.ndarray, X: np.ndarray, shift: float, rng: np.random.Generator) -> WeakLabels:
-    state = labels.state()
-    if labels.method == "pll":  # the class that a row most resembles after its own nearly always joins
-        rival = np.where(truth, -np.inf, X[:, : labels.width]).argmax(1)[:, None] == np.arange(labels.width)
-        state["face"] = truth | (rival & (rng.random(truth.shape) < 0.9))
-    elif labels.bagged:  # half of the bags with a single positive row go unnoticed
-        count = np.bincount(labels.unit, truth[:, 0])
-        state["face"] = ((count > 1) | ((count == 1) & (rng.random(len(count)) < 0.5)))[labels.unit, None]
+    state = labels.arrays()
+    if isinstance(labels, Candidates):  # the class that a row most resembles after its own nearly always joins
+        rival = np.where(truth, -np.inf, X[:, : labels.n_outputs]).argmax(1)[:, None] == np.arange(labels.n_outputs)
+        state["observed"] = truth | (rival & (rng.random(truth.shape) < 0.9))
+    elif isinstance(labels, Bags):  # half of the bags with a single positive row go unnoticed
+        count = np.bincount(labels.units, truth[:, 0])
+        state["observed"] = ((count > 1) | ((count == 1) & (rng.random(len(count)) < 0.5)))[labels.units, None]
     else:  # obvious positives are marked far more often than subtle ones
-        state["face"] = truth & (rng.random(truth.shape) < 0.7 / (1 + np.exp(2 * (shift - X[:, : labels.width]))))
+        state["observed"] = truth & (
+            rng.random(truth.shape) < 0.7 / (1 + np.exp(2 * (shift - X[:, : labels.n_outputs])))
+        )
     return type(labels)(classes=labels.classes, **state)

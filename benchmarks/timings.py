@@ -26,12 +26,13 @@ import pandas as pd
 from msgspec import structs
 
 from benchmarks.tables import make_table
-from weakcore.analysis.growth import growth
-from weakcore.analysis.sweeps import dials, sweep
+from weakcore.analysis.learning_curves import learning_curves
+from weakcore.analysis.sweeps import sweep
 from weakcore.charts.report import report_html
 from weakcore.evaluation.intervals import true_scores
 from weakcore.events import Point
 from weakcore.labels import KINDS
+from weakcore.learners.callback import Callback
 from weakcore.marking.projection import RowMap
 from weakcore.runs.inputs import feature_frame, read_labels
 from weakcore.runs.run import Run
@@ -43,7 +44,6 @@ from weakcore.storage.archive import dumps, loads
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
-from weakcore.training import Follower
 
 SIZES = {"1k": 1000, "100k": 100_000, "1m": 1_000_000}
 SHAPES: dict[str, tuple[str, int, dict[str, Any]]] = {
@@ -90,9 +90,8 @@ class Meter:
 def true_score(run: Run, path: Path) -> float:
     """The headline score on the unseen rows."""
     test = Table.from_frame(pd.read_parquet(path.with_suffix(".parquet")))
-    truth, probability = run.kind.read_truth(test, run.spec, run.model.classes), run.model.probability(test.frame)
-    known = np.ones(len(probability), bool)
-    return true_scores(run.kind(truth.values), truth.values, known, probability, run.model.threshold)[run.kind.headline]
+    truth, probability = run.kind.target.read(test, run.spec, run.model.classes), run.model.probability(test.frame)
+    return true_scores(run.kind, truth.values, probability, run.model.threshold)[run.evaluation.headline]
 
 
 def command(*words: object) -> None:
@@ -115,9 +114,9 @@ def measure(path: Path, presets: list[str], extras: bool) -> dict[str, dict[str,
         timed("load", loads, timed("save", dumps, run))
         timed("export", export_csv, table, timed("score all", score_table, run, table))
         timed("report", report_html, run)
-        for setting in list(dials(run))[:1]:
-            timed("sweep", sweep, run, table, setting, Follower())
-        timed("learning curves", growth, run, table, Follower())
+        for setting in list(run.kind.sweepable)[:1]:
+            timed("sweep", sweep, run, table, setting, Callback())
+        timed("learning curves", learning_curves, run, table, Callback())
     if extras:
         marks = ["--method", spec.method, "--label", "label", "--truth", "truth", *["--bag", "bag"] * bool(spec.bag)]
         timed("quick command", command, "train", path, *marks, "--preset", "quick")

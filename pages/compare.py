@@ -6,6 +6,7 @@ from pages.shared import reviewing, shell, state
 from pages.shared.chart import chart
 from weakcore.charts import tables
 from weakcore.charts.compare import overlay_chart, scores_chart
+from weakcore.runs.run import Run
 
 shell.guard(__file__)
 MOST_RUNS = 6
@@ -29,34 +30,34 @@ chosen = st.multiselect(
     placeholder="Choose the runs to compare",
     label_visibility="collapsed",
 )
-runs = {name: reviewing.view_of(project.runs, saved[name], project, str(k)) for k, name in enumerate(chosen)}
+runs = {name: project.runs.open(saved[name]) for name in chosen}
 if not runs:
     st.stop()
-metrics = {metric: title for one in runs.values() for metric, title in one.run.kind.metrics.items()}
+metrics = {metric: title for one in runs.values() for metric, title in one.kind.scores.metrics.items()}
 
 
-def estimate(view: reviewing.View, metric: str) -> str:
-    found, true = view.review.estimates.get(metric), view.run.true_scores.get(metric)
+def estimate(run: Run, metric: str) -> str:
+    found, true = run.estimates.get(metric), run.true_scores.get(metric)
     if found is None:
         return ""
     return f"{tables.number(found.value)} ({tables.span(found)})" + ("" if true is None else f", true {true:.2f}")
 
 
 differing = tables.differing_settings(runs)
-answered = {name: str(one.review.count) for name, one in runs.items()}
-rows = [{"": "Verdict"} | {name: one.verdict.capitalize() for name, one in runs.items()}, *differing]
-rows += [{"": "Spot-check answers"} | answered] * any(one.review.count for one in runs.values())
+answered = {name: str(one.review.n_answers) for name, one in runs.items()}
+rows = [{"": "Verdict"} | {name: one.verdict().capitalize() for name, one in runs.items()}, *differing]
+rows += [{"": "Spot-check answers"} | answered] * any(one.review.n_answers for one in runs.values())
 rows += [{"": title} | {name: estimate(one, metric) for name, one in runs.items()} for metric, title in metrics.items()]
 reviewing.show_rows(rows, "Each run's verdict, the settings that differ, and its scores")
 same = "Settings that are not listed are the same." if differing else "These runs have the same settings."
 st.caption(f"{same} Where intervals overlap widely, the difference may be chance.")
 
 offered = [metric for metric in metrics if metric != "prior"]
-headline = next(iter(runs.values())).run.kind.headline
+headline = next(iter(runs.values())).evaluation.headline
 metric = st.segmented_control("Score", offered, default=headline, required=True, format_func=metrics.__getitem__)
 left, right = st.columns([2, 3])
 with left, st.card("Finished models"):
     chart(scores_chart(runs, metric, metrics[metric]), "finished", "Each run's estimate and interval")
 with right, st.card("As training went") as card:
-    true = any(metric in one.run.true_scores for one in runs.values()) and card.header_extras.toggle("True scores")
+    true = any(metric in one.true_scores for one in runs.values()) and card.header_extras.toggle("True scores")
     chart(overlay_chart(runs, metric, metrics[metric], true), "overlay", "Each run's curve on held-out rows")

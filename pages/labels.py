@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.labels_sections import kinds
+from pages.labels_sections import kinds, rows
 from pages.shared import shell, state, uploads
 from pages.shared.chart import chart
 from pages.shared.text import plain
@@ -16,7 +16,7 @@ shell.guard(__file__)
 st.title("Labels", anchor=False)
 project, table = state.need_table()
 spec = state.need_spec()
-kind, widgets = KINDS[spec.method], kinds.WIDGETS[spec.method]
+kind = KINDS[spec.method]
 suggested = next(iter(state.suggestions().values()))
 what_if = spec.weaken is not None
 
@@ -44,9 +44,9 @@ with left:
         "What kind of labels do you have?",
         list(KINDS),
         format_func=lambda name: (
-            f"**{KINDS[name].title}**" + " :blue-badge[Suggested]" * (name == suggested.spec.method)
+            f"**{KINDS[name].wording.title}**" + " :blue-badge[Suggested]" * (name == suggested.spec.method)
         ),
-        captions=[plain(each.applies) for each in KINDS.values()],
+        captions=[plain(each.wording.applies) for each in KINDS.values()],
         **state.bound("method", spec.method, state.choose_method),
     )
     st.caption(f":material/lightbulb: {plain(suggested.reason)}")
@@ -56,18 +56,20 @@ with left:
         **state.bound("what-if", what_if, switch_what_if),
     )
     if what_if:
-        kinds.pick_columns("truth", "Fully labelled column", not kind.yes_no, "The weak labels are drawn from it.")
-        if kind.yes_no:
+        kinds.pick_columns(
+            "truth", "Fully labelled column", kind.target.has_names, "The weak labels are drawn from it."
+        )
+        if kind.takes("positive"):
             kinds.pick_positive(spec.truth)
         for name in kind.sliders:
             slide(name)
     else:
-        widgets.columns()
+        kinds.pick_inputs(kind)
     first, second = st.columns(2)
     if not what_if:
         with first:
             hint = "Only to show how close the weak labels came. They never steer training, and may be partly blank."
-            kinds.pick_columns("truth", "True labels (optional)", not kind.yes_no, hint)
+            kinds.pick_columns("truth", "True labels (optional)", kind.target.has_names, hint)
     with first if what_if else second:
         hint = "Rows of one group, such as one customer, are never split between training and scoring."
         kinds.pick_id("group", "Groups of related rows (optional)", hint)
@@ -84,11 +86,11 @@ with right, st.card("How the labels were read", height="content") as card:
     )
     try:
         labels = ready = state.marked().labels
-        ready.check()  # labels that are not yet enough to train on can still be edited below
+        kind.validate(ready)  # labels that are not yet enough to train on can still be edited below
     except InputError as error:
         st.warning(plain(kinds.explain(error)), icon=":material/edit:")
     else:
-        summary = project.remember("summary", ready, ready.summary)
+        summary = project.remember("summary", ready, lambda: kind.summarise(ready))
         st.markdown(f"**{(said := plain(summary.text))}**")
         chart(summary_chart(summary), "summary", summary.text)
         if st.button(
@@ -97,13 +99,13 @@ with right, st.card("How the labels were read", height="content") as card:
             st.switch_page("pages/train.py")
         uploads.offer_csv(
             "Download the marked labels",
-            lambda: export_csv(table, ready.as_columns()),
+            lambda: export_csv(table, kind.as_columns(ready)),
             table,
             "labels",
             width="stretch",
         )
 
-if widgets.rows and labels is not None and not what_if:
+if kind.row_editor and labels is not None and not what_if:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Mark rows yourself", anchor=False, width="content")
         st.caption(
@@ -120,4 +122,4 @@ if widgets.rows and labels is not None and not what_if:
             on_click=state.callback(state.undo),
             disabled=not project.can_undo,
         )
-    widgets.rows(labels)
+    rows.EDITORS[kind.row_editor](labels)

@@ -7,16 +7,15 @@ import streamlit as st
 from pages.next_steps_sections import spot_check, sweeping
 from pages.shared import reviewing, shell
 from pages.shared.text import plain
-from weakcore.analysis.sweeps import dials
 from weakcore.charts.tables import number, span
 from weakcore.tables.export import frame_to_csv
 
 shell.guard(__file__)
 
 
-def label_next(view: reviewing.View) -> None:
-    beliefs, table = view.beliefs, view.table
-    listing = view.remember("doubts", None, lambda: beliefs.worth_labelling(reviewing.SHOWN_ROWS))
+def label_next(opened: reviewing.OpenRun) -> None:
+    beliefs, table = opened.beliefs, opened.table
+    listing = opened.remember("doubts", None, lambda: beliefs.worth_labelling(reviewing.SHOWN_ROWS))
     if not len(listing.rows):
         st.markdown("The model is in no doubt about any row.")
         return
@@ -24,21 +23,21 @@ def label_next(view: reviewing.View) -> None:
         "The model is least sure of these rows, so their labels have the most to teach it. Add what you find to "
         "your labels, and train again."
     )
-    reviewing.show_listing(view, listing, "The rows most worth labelling next")
+    reviewing.show_listing(opened, listing, "The rows most worth labelling next")
     st.caption(
         "These rows are not a random sample. They can't stand in for a spot check, and labels added from them bend "
         "the assumptions a little, so do a spot check of the new run."
     )
-    view.download("Download the list", "label-next.csv", lambda: frame_to_csv(beliefs.frame(listing, table), table))
+    opened.download("Download the list", "label-next.csv", lambda: frame_to_csv(beliefs.frame(listing, table), table))
 
 
-view = reviewing.open_page("Next steps")
-kind = view.run.kind
-score = view.review.estimates[kind.headline]
+opened = reviewing.open_page("Next steps")
+run = opened.run
+score = run.evaluation.score
 st.markdown(
-    f"**{reviewing.verdict_badge(view.verdict)}** · {plain(kind.metrics[kind.headline])} is estimated at "
+    f"**{reviewing.verdict_badge(opened.run.verdict())}** · {plain(run.headline_title)} is estimated at "
     f"{number(score.value)} ({span(score)})."
 )
-tabs = {"Spot check": spot_check.show, "What would help": sweeping.show_growth}
-tabs |= {f"Vary {dial.name}": partial(sweeping.show_sweep, name) for name, dial in dials(view.run).items()}
-reviewing.show_tabs(view, f"steps-{kind.method}", tabs | {"Label next": label_next})
+tabs = {"Spot check": spot_check.show, "What would help": sweeping.show_learning_curves}
+tabs |= {f"Vary {setting.name}": partial(sweeping.show_sweep, name) for name, setting in run.kind.sweepable.items()}
+reviewing.show_tabs(opened, f"steps-{run.spec.method}", tabs | {"Label next": label_next})

@@ -10,33 +10,37 @@ from pages.shared.text import plain
 from weakcore.charts.report import report_html
 from weakcore.charts.results import verdict_chart
 from weakcore.runs.scoring import predictions
-from weakcore.storage.shelf import RUN_SUFFIX
+from weakcore.storage.run_store import RUN_SUFFIX
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.table import Table
 
 shell.guard(__file__)
 
 
-def verdict(view: reviewing.View) -> None:
-    metric = view.run.kind.metrics[view.run.kind.headline]
+def verdict(opened: reviewing.OpenRun) -> None:
+    metric = opened.run.headline_title
     left, right = st.container(border=True, key="verdict").columns([4, 3], gap="large")
     with left:
-        st.header(reviewing.verdict_badge(view.verdict), anchor=False)
-        st.markdown(plain(view.verdict.text))
-        details.target(view, f"{metric} that you need")
+        st.header(reviewing.verdict_badge(opened.run.verdict()), anchor=False)
+        st.markdown(plain(opened.run.verdict().text))
+        details.target(opened, f"{metric} that you need")
     with right:
-        chart(verdict_chart(view), "standing", f"{metric} of this model, beside guessing and the score that is needed")
+        chart(
+            verdict_chart(opened.run),
+            "standing",
+            f"{metric} of this model, beside guessing and the score that is needed",
+        )
 
 
-def downloads(view: reviewing.View) -> None:
-    run, table, beliefs, cut = view.run, view.table, view.beliefs, view.notes.threshold
+def downloads(opened: reviewing.OpenRun) -> None:
+    run, table, beliefs, cut = opened.run, opened.table, opened.beliefs, opened.run.user_threshold
 
     def beside_rows(added: pd.DataFrame) -> bytes:
         """Without the table, rows go by their numbers."""
         return export_csv(table or Table.from_frame(pd.DataFrame({"row": added.index + 1})), added)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        view.download(
+        opened.download(
             "Download predictions" + ("" if cut is None else f" at {cut:.2f}"),
             "predictions.csv",
             lambda: beside_rows(predictions(run, run.probability, cut)),
@@ -44,34 +48,34 @@ def downloads(view: reviewing.View) -> None:
             help="Your own rows and columns, with a prediction and probabilities.",
         )
         hint = "One HTML file that opens offline. It holds none of your rows."
-        view.download("Download the report", "report.html", lambda: report_html(run, view.notes), help=hint)
+        opened.download("Download the report", "report.html", lambda: report_html(run, opened.sweeps), help=hint)
         with st.popover("More files"):
-            view.download(
-                "Completed tag matrix" if run.kind.cascade else "Completed labels",
+            opened.download(
+                "Completed labels",
                 "completed.csv",
-                lambda: beside_rows(beliefs.completed(view.threshold)),
+                lambda: beside_rows(beliefs.completed(opened.run.threshold)),
                 help="Your rows, each with the best guess that agrees with its weak label.",
             )
-            if run.kind.bagged:
-                view.download("Bag scores", "bags.csv", lambda: frame_to_csv(beliefs.bags(table), table))
-            view.download("Run file", f"run{RUN_SUFFIX}", lambda: view.shelf.export(view.notes.id))
+            if run.bag_probability is not None:
+                opened.download("Bag scores", "bags.csv", lambda: frame_to_csv(beliefs.bags(table), table))
+            opened.download("Run file", f"run{RUN_SUFFIX}", lambda: opened.store.export(opened.notes.id))
         st.space("stretch")
         st.page_link("pages/next_steps.py", label="Spot check and next steps", icon=":material/arrow_forward:")
 
 
-view = reviewing.open_page("Results")
-verdict(view)
+opened = reviewing.open_page("Results")
+verdict(opened)
 with st.container():
-    details.findings(view)
-    if view.project is None:
+    details.findings(opened)
+    if opened.project is None:
         st.caption("This run was uploaded without its table, so its rows go by their numbers.")
-downloads(view)
+downloads(opened)
 tabs = {
     "Scores": details.scores,
-    view.run.kind.leads_title: details.leads,
+    opened.run.kind.wording.finds_title: details.finds,
     "Threshold": details.threshold,
     "Columns": details.influential_columns,
     "Learners": details.learners,
     "Repeat this run": details.repeat,
 }
-reviewing.show_tabs(view, f"results-{view.run.kind.method}", tabs)
+reviewing.show_tabs(opened, f"results-{opened.run.spec.method}", tabs)

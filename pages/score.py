@@ -39,7 +39,7 @@ def receive_run(name: str, data: bytes) -> None:
         st.session_state.run_refused = f"{name}: {error}"
         return
     state.workspace().create()
-    notes = state.workspace().uploaded_runs.add(data, f"{name}, {run.kind.title}", run.threshold)
+    notes = state.workspace().uploaded_runs.add(data, f"{name}, {run.kind.wording.title}", run.user_threshold)
     st.session_state.score_with = notes.id
 
 
@@ -78,7 +78,7 @@ def show_scores(run: Run, notes: RunNotes) -> None:
         except InputError as error:
             st.error(plain(error), icon=":material/error:")
             return
-        positive = f", {scores['prediction'].sum():,} of them predicted positive" if run.kind.yes_no else ""
+        positive = "" if run.kind.target.has_names else f", {scores['prediction'].sum():,} of them predicted positive"
         cut = "" if notes.threshold is None else f" at your threshold of {notes.threshold:.2f}"
         st.markdown(f"Scored **{count(len(scores), 'row')}**{positive}{cut}.")
         st.caption(f"{uploads.size(table)}. {plain(' '.join(table.notes))}")
@@ -89,7 +89,7 @@ def show_scores(run: Run, notes: RunNotes) -> None:
             uploads.offer_csv(
                 "Download the scored rows", lambda: export_csv(table, scores), table, "scored", type="primary"
             )
-            if run.kind.bagged and run.spec.bag in table.frame:
+            if run.spec.bag in table.frame:
                 bags = memory.remember("bags", asked, lambda: score_bags(run, table))
                 uploads.offer_csv("Download the bag scores", lambda: frame_to_csv(bags, table), table, "bags")
 

@@ -7,9 +7,11 @@ from pages.shared import columns, jobs, shell, state
 from pages.shared.text import plain
 from pages.train_sections import training
 from weakcore.errors import InputError
+from weakcore.findings import GiveAway
 from weakcore.jobs import Job
 from weakcore.labels import KINDS
-from weakcore.settings import PRESETS, RISKS
+from weakcore.learners.families import family_of
+from weakcore.settings import METRICS, PRESETS, RISKS
 
 shell.guard(__file__)
 heading = st.container(horizontal=True, vertical_alignment="center", gap="medium")
@@ -28,14 +30,23 @@ def share(name: str, label: str, hint: str, placeholder: str, low: float = 0.000
 
 def more_settings() -> None:
     with st.container(horizontal=True):
-        share("target", f"{kind.metrics[kind.headline]} that you need", "The verdict answers to it.", "No target")
+        share(
+            "target",
+            f"{kind.scores.metrics[kind.headline(spec.settings)]} that you need",
+            "The verdict answers to it.",
+            "No target",
+        )
+        if "metric" in kind.options:
+            hint = "The threshold is chosen for it, and the verdict answers to it."
+            titles = kind.scores.metrics.__getitem__
+            st.selectbox("Headline score", METRICS, format_func=titles, help=hint, width=185, **state.field("metric"))
         if "missing" in kind.options:
             share("missing", "Share of tags missing", "Of all true tags, such as 0.3.", "Estimate it", 0.0)
         if "risk" in kind.options and spec.settings.preset == "published":
             st.selectbox(
                 "Risk", RISKS, help="The non-negative risk resists overfitting.", width=185, **state.field("risk")
             )
-        label = "Most layers" if kind.cascade else "Most rounds"
+        label = f"Most {family_of(kind).step_name.lower()}s"
         st.number_input(label, 1, 5000, None, placeholder="As in the preset", width=185, **state.field("rounds"))
         st.number_input(
             "Seed", 0, 2**32 - 1, help="The same seed gives the same result.", width=185, **state.field("seed")
@@ -45,18 +56,18 @@ def more_settings() -> None:
 
 def show_finished() -> None:
     notes, run = state.need_run()
-    estimate, score = run.estimates[run.kind.headline], run.kind.metrics[run.kind.headline]
-    unchecked = " before your spot check" if notes.answers else ""
+    estimate, score = run.evaluation.score, run.headline_title
+    checked = " with your spot check" if run.review.has_enough_answers else ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
-            f":material/flag: **Training finished: {run.verdict(notes.target)}.** {score} is estimated at "
-            f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f}){unchecked}. :gray[{plain(notes.title)}]",
+            f":material/flag: **Training finished: {run.verdict()}.** {score} is estimated at "
+            f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f}){checked}. :gray[{plain(notes.title)}]",
             width="stretch",
         )
         if st.button("See the results", type="primary", icon=":material/arrow_forward:", icon_position="right"):
             st.switch_page("pages/results.py")
-    for finding in run.fit.assessment.findings:
-        advice = " To put it back, open More settings." * (finding.check == "give-away" and not finding.serious)
+    for finding in run.evaluation.findings:
+        advice = " To put it back, open More settings." * (isinstance(finding, GiveAway) and not finding.serious)
         st.caption(f":material/info: {plain(finding.text)}{advice}")
 
 
@@ -79,16 +90,17 @@ def draw(job: Job | None) -> None:
 problem = ""
 try:
     labels = state.marked().labels
-    labels.check()
-    labels.configure(spec.settings)
+    kind.validate(labels)
+    labels.with_settings(spec.settings)
     made = ", made from the true labels" * (spec.weaken is not None)
-    heading.caption(f"{plain(table.name)}: {plain(project.remember('summary', labels, labels.summary).text)}{made}")
+    summary = project.remember("summary", labels, lambda: kind.summarise(labels))
+    heading.caption(f"{plain(table.name)}: {plain(summary.text)}{made}")
 except InputError as error:
     problem = kinds.explain(error)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
     method = state.bound("train-method", spec.method, state.choose_method)
-    st.selectbox("Method", list(KINDS), format_func=lambda name: KINDS[name].title, width=235, **method)
+    st.selectbox("Method", list(KINDS), format_func=lambda name: KINDS[name].wording.title, width=235, **method)
     if "prior" in kind.options:
         hint = "The share of true positives among all rows, marked or not, such as 0.3."
         share("prior", "Share of positives (prior)", hint, "Estimate it")
@@ -101,7 +113,9 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     with st.popover("More settings"):
         more_settings()
     blocked = bool(problem) or jobs.is_training(project.id)
-    st.button("Train", type="primary", icon=":material/play_arrow:", disabled=blocked, on_click=training.start)
+    st.button(
+        "Train", type="primary", icon=":material/play_arrow:", disabled=blocked, on_click=state.callback(training.start)
+    )
 
 if problem:
     st.warning(plain(problem), icon=":material/edit:")

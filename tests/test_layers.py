@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 ORDER = (
-    "errors wording settings events parallel tables features labels splits learners evaluation model training "
+    "errors findings wording settings events parallel tables features labels splits learners evaluation model training "
     "estimators runs analysis marking storage charts jobs teaching cli"
 )
 RANK = {part: place for place, part in enumerate(ORDER.split())}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 ROLES = ("weak", "naive", "supervised")
 
@@ -27,7 +27,7 @@ class Point(Struct, frozen=True):
     """Published preset: the parts of the objective on the training rows."""
 
 
-class Tried(Struct, frozen=True):
+class LearnerScore(Struct, frozen=True):
     """How one learner did on held-out rows, and its share of the blend. The last entry is the final model."""
 
     name: str
@@ -62,6 +62,10 @@ class Layer(Struct, frozen=True, eq=False):
     wrong: np.ndarray | None = None
     """With true labels: how many of `cells` are so."""
 
+    def in_table(self, rows: np.ndarray) -> Layer:
+        """With cells counted as in the table, of which these `rows` were learned from."""
+        return structs.replace(self, cells=np.column_stack([rows[self.cells[:, 0]], self.cells[:, 1]]))
+
 
 class Frame(Struct, frozen=True, eq=False):
     """A model's view at one step, for animations. Sent only when training is given rows to probe."""
@@ -80,4 +84,4 @@ class Frame(Struct, frozen=True, eq=False):
     """The probability above which this model says yes."""
 
 
-Event = Progress | Point | Tried | Layer | Frame
+Event = Progress | Point | LearnerScore | Layer | Frame

@@ -11,8 +11,8 @@ from scipy.special import expit
 
 from weakcore.features.encoding import Features
 from weakcore.labels import KINDS
-from weakcore.labels.bags import bag_scores
-from weakcore.labels.base import WeakLabels
+from weakcore.labels.bags.likelihood import bag_scores
+from weakcore.labels.kind import Kind
 from weakcore.learners.bag_level import BagModel
 from weakcore.learners.ensemble import Blend
 from weakcore.learners.lcforest.cascade import Cascade
@@ -25,10 +25,11 @@ class Model(Struct, frozen=True, eq=False):
     features: Features
     scorer: Blend | Cascade
     threshold: float
+    """The cut on the probability that training chose, and at which the estimates hold."""
     bags: BagModel | None = None
 
     @property
-    def kind(self) -> type[WeakLabels]:
+    def kind(self) -> Kind:
         return KINDS[self.method]
 
     def try_out(self) -> None:
@@ -41,19 +42,22 @@ class Model(Struct, frozen=True, eq=False):
             self.bags.scores(X, scores, np.arange(2))
 
     def probability(
-        self, frame: pd.DataFrame, pulse: Callable[[], None] = lambda: None, dtype: type = float
+        self, frame: pd.DataFrame, check_cancelled: Callable[[], None] = lambda: None, dtype: type = float
     ) -> np.ndarray:
-        """n x K, with K = 1 for a yes/no question."""
+        """(n, K), with K = 1 for a yes/no question."""
 
-        def chunk(X: np.ndarray) -> np.ndarray:
-            pulse()
-            return self.kind.probability(self.scorer.scores(X).astype(float))
+        def of_chunk(X: np.ndarray) -> np.ndarray:
+            check_cancelled()
+            return self.probability_of_features(X)
 
-        return self.features.through(frame, chunk, np.empty((len(frame), len(self.classes)), dtype))
+        return self.features.through(frame, of_chunk, np.empty((len(frame), len(self.classes)), dtype))
+
+    def probability_of_features(self, X: np.ndarray) -> np.ndarray:
+        return self.kind.target.probability(self.scorer.scores(X).astype(float))
 
     def bag_probability(self, frame: pd.DataFrame, probability: np.ndarray, bag: np.ndarray) -> np.ndarray:
         """The chance that each bag is positive, given its rows and their probabilities. Bags are counted from 0."""
-        scores = self.kind.link(probability)
+        scores = self.kind.target.link(probability)
         if self.bags is None:
             return expit(bag_scores(scores, bag))
         with one_blas_thread():

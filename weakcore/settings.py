@@ -14,6 +14,10 @@ PRESETS = {
     "published": "The method as its authors gave it, for teaching and comparison.",
 }
 RISKS = ("unbiased", "non-negative")
+MARKINGS = ("unknown", "random", "rule")
+METRICS = ("f1", "accuracy")
+MOST_STEPS = 5000
+"""Of rounds or trees. More would take hours, and is likelier to be a slip."""
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -21,6 +25,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     seed: int = 0
     prior: float | None = None
     """PU: the share of true positives among all rows. None estimates it."""
+    marking: str = "unknown"
+    """PU, LCForest: how positives came to be marked. "random" vouches that none was likelier to be than another."""
+    metric: str = "f1"
+    """PU, MIL: the headline score."""
     risk: str = "unbiased"
     """PU, published preset: which risk is boosted."""
     theta: float = 0.4
@@ -35,22 +43,25 @@ class Settings(Struct, frozen=True, kw_only=True):
     """The headline score that the user needs; the verdict answers to it."""
 
     def __post_init__(self) -> None:
-        for name, allowed in (("preset", tuple(PRESETS)), ("risk", RISKS)):
+        choices = {"preset": tuple(PRESETS), "marking": MARKINGS, "metric": METRICS, "risk": RISKS}
+        for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
                 raise InputError(f"The {name} is {getattr(self, name)!r}. Choose one of: {', '.join(allowed)}.")
-        for name, zero, one in (("prior", 0, 0), ("theta", 0, 1), ("missing", 1, 0), ("target", 0, 1)):
-            value = getattr(self, name)
-            if value is None and name != "theta":
-                continue
-            if not isinstance(value, Real) or not (
-                0 < float(value) < 1 or (zero and value == 0) or (one and value == 1)
-            ):
-                raise InputError(f"{name} is {value!r}, but must be a share between 0 and 1, such as 0.3 for 30%.")
+        _check_share("theta", self.theta, may_be=1)
+        for name, may_be in (("prior", None), ("missing", 0), ("target", 1)):
+            if getattr(self, name) is not None:
+                _check_share(name, getattr(self, name), may_be)
         if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**32:
             raise InputError(f"The seed is {self.seed!r}. Give a whole number from 0 to {2**32 - 1}.")
         for name, count, least in (("rounds", self.rounds, 1), ("trees", self.trees, 4)):
-            if count is not None and not (isinstance(count, Integral) and least <= count <= 5000):
-                raise InputError(f"{name} is {count!r}. Give a whole number from {least} to 5000.")
+            if count is not None and not (isinstance(count, Integral) and least <= count <= MOST_STEPS):
+                raise InputError(f"{name} is {count!r}. Give a whole number from {least} to {MOST_STEPS}.")
+
+
+def _check_share(name: str, value: object, may_be: int | None) -> None:
+    """A share lies strictly between 0 and 1, except for the end that it `may_be`."""
+    if not isinstance(value, Real) or not (0 < float(value) < 1 or value == may_be):
+        raise InputError(f"{name} is {value!r}, but must be a share between 0 and 1, such as 0.3 for 30%.")
 
 
 class Marks(Struct, frozen=True, kw_only=True):

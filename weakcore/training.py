@@ -1,77 +1,53 @@
-"""The one path from a table and its weak labels to a model and a judgement of it."""
+"""The one path from a frame and its weak labels to a model and an evaluation of it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from threading import Event
-from types import ModuleType
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from msgspec import Struct, structs
+from msgspec import Struct
 
-from weakcore.errors import Cancelled, InputError
-from weakcore.evaluation.held_out import HeldOut, assess
+from weakcore.errors import InputError
+from weakcore.evaluation.evaluate import HeldOut, evaluate
 from weakcore.evaluation.preparation import prepare
-from weakcore.evaluation.verdict import Assessment
-from weakcore.events import Layer, Progress, Tried
-from weakcore.features.encoding import Features
-from weakcore.labels.base import WeakLabels
-from weakcore.learners import ensemble
-from weakcore.learners.bag_level import learn_bags
-from weakcore.learners.folds import Problem
-from weakcore.learners.lcforest import growing as lcforest
-from weakcore.learners.step import Learned, Watcher
+from weakcore.evaluation.spot_check import SamplingPlan
+from weakcore.evaluation.verdict import Evaluation
+from weakcore.events import Layer, LearnerScore
+from weakcore.labels import kind_of
+from weakcore.labels.likelihood import WeakLabels
+from weakcore.learners.callback import Callback
+from weakcore.learners.families import family_of
 from weakcore.model import Model
 from weakcore.parallel import one_blas_thread
 from weakcore.settings import Settings
 
 LEAST_ROWS = 10
+"""With fewer, some fold would have next to nothing to train on."""
 
 
-class Fit(Struct, frozen=True, dict=True, eq=False):
+class Fit(Struct, frozen=True, dict=True, eq=False, kw_only=True):
+    """All that training gives. Rows are counted as in the frame that it was given."""
+
     model: Model
-    label_state: dict[str, np.ndarray]
-    held: HeldOut
-    assessment: Assessment
-    tried: tuple[Tried, ...]
+    labels: WeakLabels
+    """Every row's weak label, with the likelihood's parameters as given or estimated."""
+    held_out: HeldOut
+    evaluation: Evaluation
+    learners: tuple[LearnerScore, ...]
     layers: tuple[Layer, ...]
     rows_used: int
 
     @cached_property
-    def labels(self) -> WeakLabels:
-        """Every row's weak label, with the prior or label frequencies as given or estimated."""
-        return self.model.kind(classes=self.model.classes, **self.label_state)
+    def held_out_labels(self) -> WeakLabels:
+        return self.labels.take(self.held_out.rows, self.held_out.weight)
 
     @cached_property
-    def held_labels(self) -> WeakLabels:
-        return self.labels.take(self.held.rows, self.held.weight)
-
-
-class Follower(Watcher):
-    """Passes on progress, and cancels when asked."""
-
-    def __init__(self, on_event: Callable[[Any], None] | None = None, cancel: Event | None = None) -> None:
-        self.send, self.cancel = on_event or (lambda event: None), cancel
-
-    def pulse(self) -> None:
-        if self.cancel is not None and self.cancel.is_set():
-            raise Cancelled
-
-    def progress(self, share: float, stage: str) -> None:
-        self.pulse()
-        self.send(Progress(float(share), stage))
-
-    def begin(self, problem: Problem, rows: np.ndarray, features: Features) -> None:
-        """Which of the table's rows, in which encoding, the steps will be about."""
-
-
-def engine(kind: type[WeakLabels] | WeakLabels) -> ModuleType:
-    """Has `learn` and `steps`."""
-    return lcforest if kind.cascade else ensemble
+    def sampling_plan(self) -> SamplingPlan:
+        """How a spot check draws its rows."""
+        held_out = self.held_out
+        return SamplingPlan(self.held_out_labels, held_out.probability, self.model.threshold, held_out.groups)
 
 
 def fit(
@@ -80,33 +56,35 @@ def fit(
     settings: Settings,
     groups: np.ndarray | None = None,
     keep: tuple[str, ...] = (),
-    watcher: Follower | None = None,
+    callback: Callback | None = None,
 ) -> Fit:
-    """`frame` holds only columns that may be learned from. Those in `keep` stay, whatever they look like."""
-    watcher = watcher or Follower()
-    if labels.n < LEAST_ROWS:
+    """`frame` holds only columns that may be learned from. Those in `keep` stay, whatever they look like.
+
+    Rows with the same code in `groups` are never on both sides of a split.
+    """
+    kind, callback = kind_of(labels), callback or Callback()
+    if labels.n_rows < LEAST_ROWS:
         raise InputError(
-            f"There are too few rows (n_samples={labels.n}). Training needs at least {LEAST_ROWS}, "
+            f"There are too few rows (n_samples={labels.n_rows}). Training needs at least {LEAST_ROWS}, "
             "and a verdict many more."
         )
-    labels.check()
-    labels = labels.configure(settings)
+    kind.validate(labels)
+    labels = labels.with_settings(settings)
     with one_blas_thread():
-        watcher.progress(0, "Reading the columns")
-        rows, features, problem, findings = prepare(frame, labels, settings, groups, keep, watcher)
-        watcher.begin(problem, rows, features)
-        learned: Learned = engine(labels).learn(problem, settings, watcher)
-        watcher.progress(0.93, "Judging the model")
+        callback.on_progress(0, "Reading the columns")
+        rows, features, problem, findings = prepare(frame, labels, settings, groups, keep, callback)
+        callback.on_start(problem, rows, features)
+        learned = family_of(kind).learn(problem, settings, callback)
+        callback.on_progress(0.93, "Judging the model")
         problem = replace(problem, labels=learned.labels)
-        bags = learn_bags(problem, learned.held_scores, settings)
-        held, assessment, tried = assess(problem, learned, bags, findings)
-    model = Model(
-        labels.method, labels.classes, features, learned.scorer, learned.threshold, bags.model if bags else None
+        held_out, evaluation, learners = evaluate(problem, learned, kind.headline(settings), findings)
+    bag_model = learned.bags.model if learned.bags else None
+    return Fit(
+        model=Model(kind.method, labels.classes, features, learned.scorer, learned.threshold, bag_model),
+        labels=learned.labels.for_rows_of(labels),
+        held_out=held_out.in_table(rows),
+        evaluation=evaluation,
+        learners=learners,
+        layers=tuple(layer.in_table(rows) for layer in learned.layers),
+        rows_used=len(rows),
     )
-    state = learned.labels.state() | {name: value for name, value in labels.state().items() if name in labels.per_row}
-    layers = tuple(in_table(layer, rows) for layer in learned.layers)
-    return Fit(model, state, structs.replace(held, rows=rows[held.rows]), assessment, tried, layers, len(rows))
-
-
-def in_table(layer: Layer, rows: np.ndarray) -> Layer:
-    return structs.replace(layer, cells=np.column_stack([rows[layer.cells[:, 0]], layer.cells[:, 1]]))

@@ -1,16 +1,12 @@
-"""The widgets that say where each kind of weak label is. A new kind adds one entry to `WIDGETS`."""
+"""The widgets that say which columns hold the labels."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
-
 import streamlit as st
 
-from pages.labels_sections import rows
 from pages.shared import state
 from weakcore.errors import InputError
-from weakcore.labels.base import WeakLabels
+from weakcore.labels.kind import Kind
 from weakcore.tables.options import Ambiguous
 
 MOST_VALUES = 500
@@ -70,37 +66,12 @@ def pick_positive(columns: tuple[str, ...]) -> None:
     )
 
 
-def _positives() -> None:
-    hint = "Rows that say no, or nothing, are unlabelled. Without a column, mark the rows below."
-    pick_columns("label", "Column that marks positives", False, hint)
-    pick_positive(state.need_spec().label)
-
-
-def _candidates() -> None:
-    hint = "One column of sets such as cat|dog, or a 0/1 column for each class. A blank set means any class."
-    pick_columns("label", "Columns of candidates", True, hint)
-
-
-def _bags() -> None:
-    pick_id("bag", "Column of bag ids", "Rows with the same id are one bag, in any order.")
-    pick_columns("label", "Column of bag labels", False, "Repeated on every row of a bag, or written just once.")
-    pick_positive(state.need_spec().label)
-
-
-def _tags() -> None:
-    hint = "One column of sets such as red|cotton, or a 0/1 column for each tag, where 0 means not recorded."
-    pick_columns("label", "Columns of tags", True, hint)
-
-
-class Widgets(NamedTuple):
-    columns: Callable[[], None]
-    rows: Callable[[WeakLabels], None] | None
-    """Marks or edits single rows."""
-
-
-WIDGETS = {
-    "pu": Widgets(_positives, rows.mark_positives),
-    "pll": Widgets(_candidates, rows.edit_sets),
-    "mil": Widgets(_bags, None),
-    "lcforest": Widgets(_tags, rows.edit_sets),
-}
+def pick_inputs(kind: Kind) -> None:
+    """Ask for each of the kind's inputs, in its own words."""
+    for field, title, hint in kind.inputs:
+        if field == "label":
+            pick_columns(field, title, kind.target.has_names, hint)
+        elif field == "positive":
+            pick_positive(state.need_spec().label)
+        else:
+            pick_id(field, title, hint)

@@ -15,7 +15,7 @@ from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.labels import MOST_POINTS, map_chart
 from weakcore.errors import InputError
-from weakcore.labels.base import WeakLabels
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.marking import rules
 from weakcore.marking.projection import RowMap, rows_inside
 from weakcore.runs.inputs import feature_frame
@@ -27,7 +27,7 @@ POSITIVE = ("1",)
 
 
 def mark_positives(labels: WeakLabels) -> None:
-    positive = labels.face[:, 0]
+    positive = labels.naive_labels[:, 0]
     ways = {"By a rule": _by_rule, "Tick rows": _by_ticking, "Lasso on a map": _by_lasso}
     for tab, way in zip(st.tabs(list(ways), key="way", on_change="rerun"), ways.values(), strict=True):
         if tab.open:
@@ -41,7 +41,9 @@ def edit_sets(labels: WeakLabels) -> None:
         "Labels", options=labels.classes, accept_new_options=True, pinned=True, width="large"
     )
     st.caption("Double-click a row's labels to change them.")
-    _editor(lambda rows: [list(names[row]) for row in labels.face[rows]], column, lambda cell: tuple(cell or ()))
+    _editor(
+        lambda rows: [list(names[row]) for row in labels.naive_labels[rows]], column, lambda cell: tuple(cell or ())
+    )
 
 
 def _mark(rows: np.ndarray, names: tuple[str, ...], **changes: Any) -> None:
@@ -166,3 +168,7 @@ def _by_lasso(positive: np.ndarray) -> None:
         f"Similar rows lie close together on this map of the first two principal components.{sampled} "
         "A model trained on one drawn region learns to find that region, so mark positives of every sort."
     )
+
+
+EDITORS = {"marks": mark_positives, "sets": edit_sets}
+"""By `Kind.row_editor`."""

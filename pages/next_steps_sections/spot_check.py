@@ -10,13 +10,15 @@ import streamlit as st
 
 from pages.shared import reviewing, state, uploads
 from pages.shared.chart import chart
-from pages.shared.reviewing import View
+from pages.shared.reviewing import OpenRun
 from pages.shared.text import plain
 from weakcore.analysis import answers
 from weakcore.charts.results import spot_check_chart
 from weakcore.charts.tables import spot_check_text
 from weakcore.errors import InputError
+from weakcore.labels.targets import NONE
 from weakcore.runs.review import LEAST_ANSWERS
+from weakcore.runs.run import Answers
 from weakcore.tables.export import frame_to_csv
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
@@ -25,8 +27,8 @@ from weakcore.wording import count
 SIZES = (50, 100, 200, 400)
 
 
-def show(view: View) -> None:
-    if (table := view.table) is None:
+def show(opened: OpenRun) -> None:
+    if (table := opened.table) is None:
         reviewing.say_no_table()
         return
     st.markdown(
@@ -35,22 +37,22 @@ def show(view: View) -> None:
     )
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        rows = _sample(view)
-        _editor(view, table, rows)
+        rows = _sample(opened)
+        _editor(opened, table, rows)
     with right:
-        _by_file(view, table, rows)
+        _by_file(opened, table, rows)
         with st.card("What the answers show", height="content"):
-            _outcome(view, table, rows)
+            _outcome(opened, table, rows)
 
 
-def _reach(view: View) -> int:
+def _reach(opened: OpenRun) -> int:
     """How far down the sample the last answer is."""
-    return int(np.flatnonzero(np.isin(view.review.sample(), list(view.notes.answers))).max(initial=-1)) + 1
+    return int(np.flatnonzero(np.isin(opened.run.review.sample(), list(opened.run.answers))).max(initial=-1)) + 1
 
 
-def _sample(view: View) -> np.ndarray:
+def _sample(opened: OpenRun) -> np.ndarray:
     """At least as many rows as it takes to show every answer."""
-    whole, reach = view.review.sample(), _reach(view)
+    whole, reach = opened.run.review.sample(), _reach(opened)
     sizes = sorted({min(size, len(whole)) for size in SIZES if size >= reach})
     wanted = st.session_state.get("spot_size", 100)
     size = next((size for size in sizes if size >= wanted), sizes[-1])
@@ -61,44 +63,46 @@ def _sample(view: View) -> np.ndarray:
     return whole[:size]
 
 
-def _add(view: View, given: answers.Answers, removed: frozenset[int] = frozenset()) -> answers.Answers:
+def _add(opened: OpenRun, given: Answers, removed: frozenset[int] = frozenset()) -> Answers:
     """Starts from the answers on disk, which a quick typist has changed since the page was drawn."""
-    now = {row: names for row, names in (view.shelf.notes(view.notes.id).answers | given).items() if row not in removed}
-    view.save(answers=now)
+    now = {
+        row: names for row, names in (opened.store.notes(opened.notes.id).answers | given).items() if row not in removed
+    }
+    opened.save(answers=now)
     return now
 
 
-def _by_file(view: View, table: Table, rows: np.ndarray) -> None:
-    run, labels = view.run, view.run.fit.labels
+def _by_file(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
+    run, target = opened.run, opened.run.kind.target
 
     def receive(name: str, data: bytes) -> None:
         try:
             sheet = read_table(data, name, matters=lambda column: False)
-            _add(view, answers.read_answers(labels, sheet, view.review.sample()))
+            _add(opened, answers.read_answers(run, sheet, opened.run.review.sample()))
         except InputError as error:
             st.session_state.answers_refused = f"{name}: {error}"
 
     with st.popover("Answer in a spreadsheet", icon=":material/table:"):
-        words = "yes or no" if labels.yes_no else f"a name, or {answers.NONE}"
-        words += ", with | between several" * answers.takes_several(labels)
+        words = f"a name, or {NONE}" if target.has_names else "yes or no"
+        words += ", with | between several" * target.allows_several
         st.markdown(f"In the column {plain(answers.ANSWER)}, write {plain(words)}.")
-        sheet = answers.answer_sheet(run, table, rows, view.notes.answers)
-        view.download("Download the sample", "spot-check.csv", lambda: frame_to_csv(sheet, table))
+        sheet = answers.answer_sheet(run, table, rows)
+        opened.download("Download the sample", "spot-check.csv", lambda: frame_to_csv(sheet, table))
         uploads.uploader("Then upload it, filled in", "answers", receive)
 
 
-def _editor(view: View, table: Table, rows: np.ndarray) -> None:
-    labels, config = view.run.fit.labels, st.column_config
-    several = answers.takes_several(labels)
+def _editor(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
+    target, classes, config = opened.run.kind.target, opened.run.model.classes, st.column_config
+    several = target.allows_several
     if refused := st.session_state.pop("answers_refused", None):
         st.error(plain(refused), icon=":material/error:")
 
     # The editor replays its own edits, so it starts afresh when the answers change by other means, and only then.
     seen = st.session_state.setdefault("answering", {"turn": 0})
     key = f"answer-rows-{seen['turn']}"
-    if key not in st.session_state or seen.get("state") != (view.notes.id, len(rows), view.notes.answers):
+    if key not in st.session_state or seen.get("state") != (opened.notes.id, len(rows), opened.run.answers):
         seen.update(
-            turn=seen["turn"] + 1, state=(view.notes.id, len(rows), view.notes.answers), start=view.notes.answers
+            turn=seen["turn"] + 1, state=(opened.notes.id, len(rows), opened.run.answers), start=opened.run.answers
         )
         key = f"answer-rows-{seen['turn']}"
 
@@ -106,43 +110,43 @@ def _editor(view: View, table: Table, rows: np.ndarray) -> None:
         edited = st.session_state[key]["edited_rows"]
         cells = {int(rows[i]): cell[answers.ANSWER] for i, cell in edited.items()}
         reverted = seen.get("edited", {}).get(key, set()) - set(cells)
-        given = {row: answers.to_names(labels, cell if several else [cell]) for row, cell in cells.items() if cell}
+        given = {row: target.answer_names(cell if several else [cell], classes) for row, cell in cells.items() if cell}
         given |= {row: seen["start"][row] for row in reverted if row in seen["start"]}
-        now = _add(view, given, frozenset({*cells, *reverted} - set(given)))
-        seen.update(state=(view.notes.id, len(rows), now), edited={key: set(cells)})
+        now = _add(opened, given, frozenset({*cells, *reverted} - set(given)))
+        seen.update(state=(opened.notes.id, len(rows), now), edited={key: set(cells)})
 
-    words = [answers.to_words(labels, seen["start"].get(row)) for row in rows.tolist()]
-    shown = answers.questions(view.run, table, rows).iloc[:, : reviewing.SHOWN_COLUMNS]
+    words = [answers.answer_words(opened.run, seen["start"].get(row)) for row in rows.tolist()]
+    shown = answers.questions(opened.run, table, rows).iloc[:, : reviewing.SHOWN_COLUMNS]
     theirs = ["_index", *shown.columns]
     cells: Any = words if several else [next(iter(some), None) for some in words]
     shown.insert(0, answers.ANSWER, pd.Series(cells, index=shown.index, dtype=object))
     kind: Any = config.MultiselectColumn if several else config.SelectboxColumn
-    column = kind("True label", options=answers.choices(labels), pinned=True, width=200 if several else 130)
+    column = kind("True label", options=target.answer_choices(classes), pinned=True, width=200 if several else 130)
     st.data_editor(
         shown,
         key=key,
-        on_change=save,
+        on_change=state.callback(save),
         column_config={answers.ANSWER: column, "_index": "Row"},
         disabled=theirs,
         placeholder="",
         alt="The rows of the spot check",
     )
-    none = f" For a row with no tag, choose {plain(answers.NONE)}." * several
+    none = f" For a row with no tag, choose {plain(NONE)}." * several
     st.caption(f"Double-click a cell under True label.{none} Work from the top, and don't skip the hard rows.")
 
 
-def _outcome(view: View, table: Table, rows: np.ndarray) -> None:
-    review = view.review
-    st.progress(review.count / len(rows), f"{review.count} of {len(rows)} answered")
-    if not review.counts:
+def _outcome(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
+    review = opened.run.review
+    st.progress(review.n_answers / len(rows), f"{review.n_answers} of {len(rows)} answered")
+    if not review.has_enough_answers:
         st.markdown(f"The answers start to count at {LEAST_ANSWERS}.")
     elif review.objections:
-        st.warning(plain(spot_check_text(view)), icon=":material/warning:")
+        st.warning(plain(spot_check_text(opened.run)), icon=":material/warning:")
     else:
-        st.success(plain(spot_check_text(view)), icon=":material/check:")
-    if review.counts:
-        chart(spot_check_chart(view), "spot", "The score by the weak labels and by the answers")
-    if review.counts and (skipped := _reach(view) - review.count) > review.count / 10:
+        st.success(plain(spot_check_text(opened.run)), icon=":material/check:")
+    if review.has_enough_answers:
+        chart(spot_check_chart(opened.run), "spot", "The score by the weak labels and by the answers")
+    if review.has_enough_answers and (skipped := _reach(opened) - review.n_answers) > review.n_answers / 10:
         st.warning(f"You skipped {count(skipped, 'row')}. If they are the hard ones, the estimates are biased.")
     if len(clashes := review.clashes):
         listed = ", ".join(str(row + 1) for row in clashes[:10]) + " …" * (len(clashes) > 10)
@@ -150,11 +154,13 @@ def _outcome(view: View, table: Table, rows: np.ndarray) -> None:
             f"{count(len(clashes), 'answer')} can't be squared with the weak label. Rows to look at again: {listed}."
         )
     with st.container(horizontal=True):
-        if view.run.spec.truth and not review.count and st.button("Answer from the true labels"):
-            if found := answers.from_truth(view.run, table, rows):
-                _add(view, found)
+        if opened.run.spec.truth and not review.n_answers and st.button("Answer from the true labels"):
+            if found := answers.from_truth(opened.run, table, rows):
+                _add(opened, found)
                 st.rerun()
             st.info("Some of these rows have no true label, and answering only the others could bias the check.")
-        if view.notes.answers:
+        if opened.run.answers:
             with st.popover("Clear the answers", icon=":material/ink_eraser:", type="tertiary"):
-                st.button("Clear them for good", type="primary", on_click=view.save, kwargs={"answers": {}})
+                st.button(
+                    "Clear them for good", type="primary", on_click=state.callback(opened.save), kwargs={"answers": {}}
+                )

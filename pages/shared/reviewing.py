@@ -13,11 +13,13 @@ import streamlit as st
 from pages.shared import state
 from pages.shared.text import plain, when
 from weakcore.analysis.beliefs import Beliefs, Listing
-from weakcore.analysis.dossier import Dossier, review_of
+from weakcore.analysis.learning_curves import LearningCurves
+from weakcore.analysis.sweeps import Sweep
 from weakcore.charts.tables import Rows
-from weakcore.runs.review import Review
-from weakcore.storage.shelf import RunNotes, RunShelf
-from weakcore.storage.workspace import Project
+from weakcore.runs.run import Run
+from weakcore.storage.project import Project
+from weakcore.storage.run_store import RunNotes, RunStore
+from weakcore.storage.sweeps import load_sweeps
 from weakcore.tables.table import Table
 
 T = TypeVar("T")
@@ -31,14 +33,22 @@ LOOKS = {
 
 
 @dataclass(frozen=True, eq=False)
-class View(Dossier):
-    shelf: RunShelf
+class OpenRun:
+    """A run, and where it is kept. Every fact about the result is the run's."""
+
+    run: Run
+    notes: RunNotes
+    store: RunStore
     project: Project | None
     """None for an uploaded run file, whose table is not at hand."""
 
     @property
     def table(self) -> Table | None:
-        return self.project.table if self.project else None
+        return self.project.table_as_trained(self.run.source.options) if self.project else None
+
+    @property
+    def sweeps(self) -> dict[str, Sweep | LearningCurves]:
+        return load_sweeps(self.notes.sweeps, self.run)
 
     @property
     def beliefs(self) -> Beliefs:
@@ -48,7 +58,7 @@ class View(Dossier):
         return state.memory().remember(name, (self.notes.id, depends_on), compute)
 
     def save(self, **changes: Any) -> None:
-        self.shelf.annotate(self.notes.id, **changes)
+        self.store.annotate(self.notes.id, **changes)
 
     def download(self, label: str, ending: str, make: Callable[[], bytes | str], **options: Any) -> None:
         """The file is made only once the button is pressed."""
@@ -56,27 +66,18 @@ class View(Dossier):
         st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **options)
 
 
-def numbered(shelf: RunShelf) -> dict[str, RunNotes]:
+def numbered(store: RunStore) -> dict[str, RunNotes]:
     """Newest first, by a short name that counts from the oldest."""
-    runs = shelf.all()
+    runs = store.all()
     return {f"Run {len(runs) - k}": notes for k, notes in enumerate(runs)}
 
 
-def view_of(shelf: RunShelf, notes: RunNotes, project: Project | None, slot: str = "") -> View:
-    """What is slow to work out is kept in this tab's memory, for one run in each `slot`."""
-    remember = state.memory().remember
-    run = remember(f"viewed{slot}", notes.id, lambda: shelf.load(notes.id))
-    blank = remember(f"plan{slot}", notes.id, lambda: Review(run.fit))
-    review = remember(f"review{slot}", (notes.id, notes.answers), lambda: review_of(run, notes, blank))
-    return View(run, notes, review, shelf, project)
-
-
-def open_page(title: str) -> View:
+def open_page(title: str) -> OpenRun:
     """The page's title, beside a choice among the open table's runs and the uploaded ones."""
     heading = st.container(horizontal=True, vertical_alignment="center")
     heading.title(title, anchor=False, width="stretch")
     project, uploaded = state.project(), state.workspace().uploaded_runs
-    found: dict[str, tuple[str, RunShelf, RunNotes, Project | None]] = {}
+    found: dict[str, tuple[str, RunStore, RunNotes, Project | None]] = {}
     if project:
         found |= {notes.id: (name, project.runs, notes, project) for name, notes in numbered(project.runs).items()}
     found |= {
@@ -93,7 +94,9 @@ def open_page(title: str) -> View:
         width=520,
         **state.bound("viewed-run", chosen, state.choose_run),
     )
-    return view_of(*found[chosen][1:])
+    _, store, notes, owner = found[chosen]
+    run = state.memory().remember("open run", notes, lambda: store.open(notes))
+    return OpenRun(run, notes, store, owner)
 
 
 def verdict_badge(verdict: str) -> str:
@@ -101,12 +104,12 @@ def verdict_badge(verdict: str) -> str:
     return f":{colour}[:material/{icon}: {verdict.capitalize()}]"
 
 
-def show_tabs(view: View, key: str, tabs: Mapping[str, Callable[[View], None]]) -> None:
+def show_tabs(opened: OpenRun, key: str, tabs: Mapping[str, Callable[[OpenRun], None]]) -> None:
     """Only the open tab is worked out."""
     for tab, show in zip(st.tabs(list(tabs), key=key, on_change="rerun"), tabs.values(), strict=True):
         if tab.open:
             with tab:
-                show(view)
+                show(opened)
 
 
 def show_rows(rows: Rows, alt: str) -> None:
@@ -114,7 +117,7 @@ def show_rows(rows: Rows, alt: str) -> None:
     st.table(pd.DataFrame(cells), border="horizontal", hide_index=True, alt=alt)
 
 
-def show_listing(view: View, listing: Listing, alt: str) -> None:
+def show_listing(opened: OpenRun, listing: Listing, alt: str) -> None:
     config = st.column_config
     columns: dict[str, Any] = {
         "weakcore_row": config.NumberColumn("Row", help="Counted from the first row of data", pinned=True),
@@ -124,7 +127,7 @@ def show_listing(view: View, listing: Listing, alt: str) -> None:
             "Chance", help="Given both its columns and its weak label", min_value=0, max_value=1, format="%.2f"
         ),
     }
-    shown = view.beliefs.frame(listing, view.table).iloc[:, :SHOWN_COLUMNS]
+    shown = opened.beliefs.frame(listing, opened.table).iloc[:, :SHOWN_COLUMNS]
     st.dataframe(shown, hide_index=True, column_config=columns, placeholder="", alt=alt)
 
 

@@ -25,7 +25,7 @@ from weakcore.storage.workspace import Workspace
 
 if TYPE_CHECKING:
     from weakcore.marking.suggest import Suggestion
-    from weakcore.runs.inputs import Marked
+    from weakcore.runs.inputs import TableLabels
     from weakcore.runs.run import Run
     from weakcore.storage.run_store import RunNotes
     from weakcore.tables.table import Table
@@ -175,7 +175,7 @@ def repeated_id(spec: Spec) -> str | None:
     return current.remember(
         "repeated id",
         (spec.reserved, spec.keep, spec.bag),
-        lambda: default_group(feature_frame(table, spec), spec.bag is not None, spec.keep),
+        lambda: None if spec.bag else default_group(feature_frame(table, spec), spec.keep),
     )
 
 
@@ -211,7 +211,7 @@ def need_run() -> tuple[RunNotes, Run]:
     shelf = need_project().runs
     runs = shelf.all() or _send_back("Train a model on this table first.", "pages/train.py", "Go to Train")
     notes = next((notes for notes in runs if notes.id == st.session_state.get("run_id")), runs[0])
-    return notes, shelf.load(notes.id)
+    return notes, shelf.open(notes)
 
 
 def choose_run(run_id: str | None) -> None:
@@ -232,7 +232,7 @@ def undo() -> None:
         current.undo()
 
 
-def marked() -> Marked:
+def marked() -> TableLabels:
     """The weak labels as the current spec reads them. Raises InputError."""
     from weakcore.runs.inputs import read_labels
 

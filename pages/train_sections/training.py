@@ -15,7 +15,9 @@ from weakcore.charts import complement
 from weakcore.charts.curves import curve_chart
 from weakcore.events import Layer, Point, Progress
 from weakcore.jobs import Job
-from weakcore.labels.base import WeakLabels
+from weakcore.labels import KINDS, kind_of
+from weakcore.labels.likelihood import WeakLabels
+from weakcore.learners.families import family_of
 from weakcore.runs.spec import Spec
 
 if TYPE_CHECKING:
@@ -36,15 +38,16 @@ def start() -> None:
 
         on_event(labels)
         run = train(project.table, spec, on_event, cancel)
-        return project.runs.add(dumps(run), title(spec, labels)).id
+        return project.runs.add(dumps(run), title(spec)).id
 
     state.choose_run(None)
     jobs.submit(jobs.training_key(project.id), work)
 
 
-def title(spec: Spec, labels: WeakLabels) -> str:
-    given = [f"{name} {value}" for name in labels.options if isinstance(value := getattr(spec.settings, name), float)]
-    return ", ".join([labels.title, spec.settings.preset, *given, *["what-if"] * (spec.weaken is not None)])
+def title(spec: Spec) -> str:
+    kind = KINDS[spec.method]
+    given = [f"{name} {value}" for name in kind.options if isinstance(value := getattr(spec.settings, name), float)]
+    return ", ".join([kind.wording.title, spec.settings.preset, *given, *["what-if"] * (spec.weaken is not None)])
 
 
 def progress(job: Job) -> tuple[float, str]:
@@ -63,31 +66,32 @@ def progress_charts(labels: WeakLabels, events: Sequence[object]) -> None:
 
 
 def finished_charts(run: Run) -> None:
-    final = {name: estimate.value for name, estimate in run.estimates.items()}
+    final = {name: estimate.value for name, estimate in run.fit.evaluation.estimates.items()}
     _curves(run.fit.labels, run.points, final, run.true_scores)
     _complement(run.fit.labels, run.fit.layers)
 
 
 def _curves(labels: WeakLabels, points: Sequence[Point], final: dict[str, float], final_true: dict[str, float]) -> None:
-    step = "Layer" if labels.cascade else "Round"
-    offered = [name for name in labels.metrics if name != "prior"]
+    kind = kind_of(labels)
+    step = family_of(kind).step_name
+    offered = [name for name in kind.scores.metrics if name != "prior"]
     metric = st.segmented_control(
         "Score on held-out rows",
         offered,
         default=offered[0],
         required=True,
-        format_func=labels.metrics.__getitem__,
-        key=f"metric-{labels.method}",
+        format_func=kind.scores.metrics.__getitem__,
+        key=f"metric-{kind.method}",
         label_visibility="collapsed",
     )
-    name, truth = labels.metrics[metric], any(metric in point.true for point in points)
+    name, truth = kind.scores.metrics[metric], any(metric in point.true for point in points)
     panels = st.columns(1 + truth)
 
     def figure(true: bool, end: float | None) -> Figure:
         """The curves stand still while the other learners train."""
         return state.memory().remember(
             f"curve-{true}",
-            (labels.method, tuple(points), metric, end),
+            (kind.method, tuple(points), metric, end),
             lambda: curve_chart(points, metric, name, true=true, step=step, final=end),
         )
 
@@ -98,7 +102,7 @@ def _curves(labels: WeakLabels, points: Sequence[Point], final: dict[str, float]
             chart(figure(True, final_true.get(metric)), "true-curve", f"True {name} for each {step.lower()}")
     st.caption(
         "Scores are on held-out rows. "
-        + "Accuracy flatters a model when positives are rare, so look at the others too. " * labels.yes_no
+        + "Accuracy flatters a model when positives are rare, so look at the others too. " * ("f1" in offered)
         + "The naive model takes the weak labels at face value. The star is the finished model, which may blend in "
         "other learners. Drag on a chart to zoom, and double-click to go back."
         + " Layer 0 is a first look, with a few trees on a small sample."
@@ -119,12 +123,12 @@ def _complement(labels: WeakLabels, layers: Sequence[Layer]) -> None:
             layers = layers[: st.slider("Layer", 1, len(layers), len(layers), key=f"layer-{len(layers)}")]
     layer = layers[-1]
     facts = f"**Layer {layer.number}** added {layer.added.sum():,} cells and withdrew {layer.withdrawn.sum():,}. "
-    facts += f"Flags set: {layer.flagged.sum():,} of {labels.width:,}."
+    facts += f"Flags set: {layer.flagged.sum():,} of {labels.n_outputs:,}."
     if not layer.flagged.all():
         facts += " Training stops when all are set, or sooner at the limit on layers (the preset's, or your own)."
     if layer.right is not None and layer.wrong is not None and (checked := (layer.right + layer.wrong).sum()):
         facts += f" By the true labels, {layer.right.sum():,} of {checked:,} added cells are right."
-    if labels.width > complement.MOST_LABELS:
+    if labels.n_outputs > complement.MOST_LABELS:
         facts += f" The charts by tag show the {complement.MOST_LABELS} commonest."
     st.markdown(facts)
     left, right = st.columns([3, 2])
@@ -133,4 +137,8 @@ def _complement(labels: WeakLabels, layers: Sequence[Layer]) -> None:
     with right, st.card("Added and withdrawn"):
         chart(complement.changes_chart(layers), "changes", "Cells added and withdrawn by each layer")
     with st.card("Rows by tags", caption="A sample of the rows that the first layer changed", height="content"):
-        chart(complement.heatmap(layers, labels.face, labels.classes), "cells", "Recorded, added and withdrawn cells")
+        chart(
+            complement.heatmap(layers, labels.naive_labels, labels.classes),
+            "cells",
+            "Recorded, added and withdrawn cells",
+        )

@@ -4,7 +4,7 @@ from weakcore.charts import complement
 from weakcore.charts.curves import MOST_POINTS, curve_chart
 from weakcore.charts.labels import map_chart, summary_chart
 from weakcore.events import Layer, Point
-from weakcore.labels.base import Summary
+from weakcore.labels.kind import Summary
 
 
 def layer(number, cells, flagged):

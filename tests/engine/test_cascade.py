@@ -3,8 +3,8 @@ import pytest
 
 from benchmarks.tasks import make_task
 from weakcore import LCForestClassifier
-from weakcore.labels import Tags
-from weakcore.labels.frequency import estimate_frequency
+from weakcore.labels.recorded.frequency import estimate_frequency
+from weakcore.labels.tags.likelihood import Tags
 from weakcore.learners.basis import Basis
 from weakcore.learners.lcforest.complement import Complement
 from weakcore.learners.lcforest.tice import quarters, tice
@@ -77,14 +77,16 @@ def test_heavy_and_uneven_loss_of_tags_is_made_good():
 
 def test_a_sample_of_a_long_table_speaks_for_all_of_it():
     task = make_task("lcforest", 40_000, apart=5, missing=0.9)
-    last = LCForestClassifier(preset="quick").fit(task.frame, task.labels.face).layers_[-1]
+    last = LCForestClassifier(preset="quick").fit(task.frame, task.labels.observed).layers_[-1]
     np.testing.assert_allclose(last.bound, task.truth.sum(0), rtol=0.15)
     np.testing.assert_allclose(last.counts, task.truth.sum(0), rtol=0.25)
 
 
 def test_theta_drives_training():
     task = make_task("lcforest", 600, apart=3)
-    low, high = (LCForestClassifier(theta, preset="quick").fit(task.frame, task.labels.face) for theta in (0.4, 0.95))
+    low, high = (
+        LCForestClassifier(theta, preset="quick").fit(task.frame, task.labels.observed) for theta in (0.4, 0.95)
+    )
     assert len(low.layers_[0].cells) > 2 * len(high.layers_[0].cells)
 
 

@@ -20,7 +20,7 @@ from weakcore import (
     PUClassifier,
     parallel,
 )
-from weakcore.labels.arrays import sets_of
+from weakcore.estimators.validation import sets_of
 
 ESTIMATORS = {
     "pu": PUClassifier,
@@ -41,8 +41,8 @@ def fitted(task, preset="quick", **extras):
     model = ESTIMATORS[labels.method](preset=preset)
     if labels.cascade and preset == "published":
         model.set_params(trees=10, rounds=2, theta=0.25)
-    extras |= {"bags": labels.unit} if labels.bagged else {}
-    return model.fit(task.frame, labels.face[:, 0] * 1 if labels.yes_no else labels.face * 1, **extras)
+    extras |= {"bags": labels.units} if labels.bagged else {}
+    return model.fit(task.frame, labels.observed[:, 0] * 1 if labels.yes_no else labels.observed * 1, **extras)
 
 
 @pytest.mark.parametrize("preset", ["best", "quick", "published"])
@@ -100,14 +100,14 @@ def test_the_prior_is_estimated():
 def test_sets_may_be_names_a_frame_or_a_matrix():
     task = make_task("pll", 200)
     names = np.array(["NA", "None", "cat", "dog"])
-    sets = [set(names[row]) for row in task.labels.face]
+    sets = [set(names[row]) for row in task.labels.observed]
     forms = [
-        pd.DataFrame(task.labels.face * 1, columns=names),
+        pd.DataFrame(task.labels.observed * 1, columns=names),
         sets,
         [sorted(s) for s in sets],
         pd.Series(sets).map("|".join),
         ["|".join(s) if row % 2 else s for row, s in enumerate(sets)],
-        pd.DataFrame(task.labels.face, columns=names, dtype="boolean").mask(~task.labels.face),
+        pd.DataFrame(task.labels.observed, columns=names, dtype="boolean").mask(~task.labels.observed),
     ]
     expected = names[fitted(task).predict(task.frame)]
     for form in forms:
@@ -116,7 +116,7 @@ def test_sets_may_be_names_a_frame_or_a_matrix():
 
 def test_bag_ids_may_be_anything_and_are_no_feature():
     task = make_task("mil", 400, apart=5)
-    frame = task.frame.assign(lot=[f"lot {bag}" for bag in task.labels.unit], failed=task.labels.face[:, 0])
+    frame = task.frame.assign(lot=[f"lot {bag}" for bag in task.labels.units], failed=task.labels.observed[:, 0])
     model = MultiInstanceClassifier().fit(frame, frame["failed"], bags=frame["lot"])
     chance = model.predict_bags(frame, frame["lot"])
     assert model.features_ == list(task.frame.columns)
@@ -126,7 +126,7 @@ def test_bag_ids_may_be_anything_and_are_no_feature():
 def test_pipelines_and_reordered_columns():
     task = make_task("pu", 400)
     pipeline = clone(make_pipeline(StandardScaler(), PUClassifier(prior=0.3, preset="quick")))
-    assert pipeline.fit(task.frame, task.labels.face[:, 0]).score(task.test_frame, task.test_truth[:, 0]) > 0.9
+    assert pipeline.fit(task.frame, task.labels.observed[:, 0]).score(task.test_frame, task.test_truth[:, 0]) > 0.9
     model = fitted(task)
     np.testing.assert_array_equal(model.predict_proba(task.frame.iloc[:, ::-1]), model.predict_proba(task.frame))
 
@@ -175,9 +175,9 @@ def test_partial_labels_are_scored_on_candidates_or_true_classes():
     task = make_task("pll", 200)
     model = fitted(task)
     predicted, truth = model.predict(task.frame), task.truth.argmax(1)
-    sets = [set(np.flatnonzero(row)) for row in task.labels.face]
+    sets = [set(np.flatnonzero(row)) for row in task.labels.observed]
     covered = np.mean([name in names for name, names in zip(predicted, sets, strict=True)])
-    assert model.score(task.frame, sets) == model.score(task.frame, task.labels.face) == covered
+    assert model.score(task.frame, sets) == model.score(task.frame, task.labels.observed) == covered
     assert model.score(task.frame, truth) == (predicted == truth).mean()
 
 
@@ -191,12 +191,12 @@ def test_bag_ids_given_as_an_array_or_several_columns_are_no_feature():
 @pytest.mark.parametrize("other", ["no", "unknown", "0"])
 def test_words_as_labels_follow_scikit_learns_order(other):
     task = make_task("pu", 400)
-    words = np.where(task.labels.face[:, 0], "fraud", other)
+    words = np.where(task.labels.observed[:, 0], "fraud", other)
     model, plain = PUClassifier(preset="quick").fit(task.frame, words), fitted(task)
     assert model.classes_.tolist() == sorted(["fraud", other])
     np.testing.assert_array_equal(model.predict(task.frame) == "fraud", plain.predict(task.frame) == 1)
     auc = get_scorer("roc_auc")
-    assert auc(model, task.frame, words) == pytest.approx(auc(plain, task.frame, task.labels.face[:, 0]))
+    assert auc(model, task.frame, words) == pytest.approx(auc(plain, task.frame, task.labels.observed[:, 0]))
 
 
 @pytest.mark.parametrize("other", ["?", "no"])

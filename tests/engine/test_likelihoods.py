@@ -5,7 +5,9 @@ import pytest
 from scipy.special import expit, softmax
 
 from benchmarks.tasks import make_task
-from weakcore.labels import Bags, Candidates, Positives
+from weakcore.labels.bags.likelihood import Bags
+from weakcore.labels.candidates.likelihood import Candidates
+from weakcore.labels.positives.likelihood import Positives
 from weakcore.learners.network import backward, forward
 from weakcore.settings import Settings
 
@@ -22,9 +24,9 @@ def numerical(function, at, step=1e-5):
 def small(method):
     labels = make_task(method, 40).labels
     rng = np.random.default_rng(1)
-    weight = rng.uniform(1, 3, labels.n)[labels.unit]
-    labels = labels.take(np.arange(labels.n), weight).configure(Settings(prior=0.4, missing=0.5))
-    return labels, rng.normal(0, 2, labels.face.shape)
+    weight = rng.uniform(1, 3, labels.n_rows)[labels.units]
+    labels = labels.take(np.arange(labels.n_rows), weight).with_settings(Settings(prior=0.4, missing=0.5))
+    return labels, rng.normal(0, 2, labels.observed.shape)
 
 
 @pytest.mark.parametrize("training", [False, True])
@@ -39,8 +41,8 @@ def test_gradient_is_the_derivative_of_the_loss(method, training):
 @pytest.mark.parametrize("method", ["pll", "mil"])
 def test_published_objective_has_the_supervised_hessian(method):
     labels, scores = small(method)
-    gradient, hessian = labels.published(scores, Settings())
-    p = labels.probability(scores)
+    gradient, hessian = labels.published_objective(scores, Settings())
+    p = labels.target.probability(scores)
     np.testing.assert_allclose(gradient, numerical(labels.loss, scores), atol=1e-6)
     np.testing.assert_allclose(hessian, p * (1 - p) * labels.weight[:, None])
 
@@ -50,32 +52,36 @@ def test_published_pu_gradients():
     n = labels.weight.sum()
 
     def bracket(f):
-        terms = labels.terms(f)
+        terms = labels.risk_terms(f)
         return n * (terms["unlabelled"] - terms["correction"])
 
-    memorised = np.where(labels.face, 5.0, -5.0)
+    memorised = np.where(labels.observed, 5.0, -5.0)
     assert bracket(memorised) < 0 < bracket(0 * scores)
     for at in (scores, memorised):
-        expected = numerical(lambda f: n * labels.terms(f)["risk"], at)
-        np.testing.assert_allclose(labels.published(at, Settings())[0], expected, atol=1e-6)
+        expected = numerical(lambda f: n * labels.risk_terms(f)["risk"], at)
+        np.testing.assert_allclose(labels.published_objective(at, Settings())[0], expected, atol=1e-6)
     careful = Settings(risk="non-negative")
-    np.testing.assert_allclose(labels.published(memorised, careful)[0], -numerical(bracket, memorised), atol=1e-6)
-    np.testing.assert_array_equal(labels.published(0 * scores, careful), labels.published(0 * scores, Settings()))
+    np.testing.assert_allclose(
+        labels.published_objective(memorised, careful)[0], -numerical(bracket, memorised), atol=1e-6
+    )
+    np.testing.assert_array_equal(
+        labels.published_objective(0 * scores, careful), labels.published_objective(0 * scores, Settings())
+    )
 
 
 def test_pu_risk_averages_over_all_rows():
-    labels = Positives(np.array([[True], [False], [False], [False]])).configure(Settings(prior=0.5))
+    labels = Positives(np.array([[True], [False], [False], [False]])).with_settings(Settings(prior=0.5))
     f = np.array([[2.0], [1.0], [-1.0], [0.0]])
     expected = 0.5 * (np.log1p(np.exp(-2)) - np.log1p(np.exp(2))) + np.log1p(np.exp(f)).mean()
-    assert labels.terms(f)["risk"] == pytest.approx(expected)
+    assert labels.risk_terms(f)["risk"] == pytest.approx(expected)
 
 
 def test_an_estimated_frequency_is_never_taken_for_a_given_one():
     face = np.arange(20_000)[:, None] % 200 > 0
     labels = Positives(face)
-    settled = labels.settle(labels, face * 10.0 - 5)
-    assert settled.frequency == pytest.approx(1) and not settled.stated
-    assert labels.with_frequency(1.0).stated
+    settled = labels.fit_parameters(labels, face * 10.0 - 5)
+    assert settled.frequency == pytest.approx(1) and not settled.frequency_is_given
+    assert labels.with_frequency(1.0).frequency_is_given
 
 
 def test_bag_posterior_matches_enumeration():
@@ -85,7 +91,7 @@ def test_bag_posterior_matches_enumeration():
     worlds = np.array(list(product([0, 1], repeat=len(bag))))
     worlds = worlds[[((np.bincount(bag, world) > 0) == positive).all() for world in worlds]]
     chance = np.where(worlds, expit(scores.T), expit(-scores.T)).prod(1)
-    labels = Bags(positive[bag, None], bag=bag)
+    labels = Bags(positive[bag, None], bag)
     np.testing.assert_allclose(labels.posterior(scores)[:, 0], chance @ worlds / chance.sum())
     assert labels.loss(scores) == pytest.approx(-np.log(chance.sum()))
 

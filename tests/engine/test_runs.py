@@ -15,8 +15,9 @@ from msgspec import structs
 from benchmarks.tasks import make_task
 from weakcore import InputError, Settings, Spec, load_run, score_table, train
 from weakcore.events import Layer, Point
+from weakcore.findings import Subsampled
 from weakcore.labels import KINDS
-from weakcore.learners.presets import row_budget
+from weakcore.learners.families import family_of
 from weakcore.runs.inputs import read_labels
 from weakcore.storage.archive import dumps, loads
 from weakcore.tables.table import Table
@@ -26,10 +27,10 @@ FIXTURES = Path(__file__).parent / "run_files"
 
 def table_and_spec(method, rows=240, seed=0, **options):
     task = make_task(method, rows, seed, apart=3)
-    frame = pd.concat([task.frame.round(3), task.labels.as_columns()], axis=1)
+    frame = pd.concat([task.frame.round(3), KINDS[method].as_columns(task.labels)], axis=1)
     frame["id"] = [f"row-{i:04d}" for i in range(rows)]
     frame["colour"] = np.random.default_rng(seed).choice(["red", "blue", None], rows)
-    frame["truth"] = task.labels.spell(task.truth)
+    frame["truth"] = task.labels.target.spell(task.truth, task.labels.classes)
     chosen = Settings(**{"preset": "quick", "rounds": 3, "trees": 4} | options)
     return frame, Spec(
         method=method, label=("label",), truth=("truth",), bag="bag" if method == "mil" else None, settings=chosen
@@ -60,17 +61,21 @@ def test_curves_have_a_point_a_step_for_each_model_even_with_partly_blank_truth(
     assert [(p.step, p.role) for p in points] == [
         (s, role) for s in (1, 2, 3) for role in ("weak", "naive", "supervised")
     ]
-    assert all(set(p.estimated) == set(run.kind.metrics) and run.kind.headline in p.true for p in points)
+    assert all(set(p.estimated) == set(run.kind.scores.metrics) and run.evaluation.headline in p.true for p in points)
     layers = [event for event in events if isinstance(event, Layer)]
-    assert len(layers) == len(run.fit.layers) == (3 if run.kind.cascade else 0)
+    assert len(layers) == len(run.fit.layers) == (3 if method == "lcforest" else 0)
 
 
 @pytest.mark.parametrize("method", KINDS)
 def test_weak_labels_can_be_made_from_true_ones(method):
     frame, spec = table_and_spec(method)
     labels, truth = read_labels(Table.from_frame(frame), structs.replace(spec, label=(), bag=None, weaken={}))
-    assert (labels.face != truth.values).any()
-    assert (labels.face <= truth.values).all() if method in ("pu", "lcforest") else (labels.face >= truth.values).all()
+    assert (labels.observed != truth.values).any()
+    assert (
+        (labels.observed <= truth.values).all()
+        if method in ("pu", "lcforest")
+        else (labels.observed >= truth.values).all()
+    )
 
 
 def test_a_long_cascade_starts_its_curve_with_a_first_look():
@@ -88,11 +93,11 @@ def test_how_label_columns_are_read():
     }
     table = Table.from_frame(pd.DataFrame(columns))
     positives = read_labels(table, Spec(method="pu", label=("pu",), edits={3: ()})).labels
-    assert (positives.face[:, 0].tolist(), positives.denied.tolist()) == ([True, False, False, False], [1])
+    assert (positives.observed[:, 0].tolist(), positives.said_no.tolist()) == ([True, False, False, False], [1])
     sets = read_labels(table, Spec(method="pll", label=("sets",), edits={2: ("d",)})).labels
-    assert sets.spell(sets.face).tolist() == ["a|b", "a|b|c|d", "d", "a"]
+    assert sets.target.spell(sets.observed, sets.classes).tolist() == ["a|b", "a|b|c|d", "d", "a"]
     bags = read_labels(table, Spec(method="mil", label=("once",), bag="bag")).labels
-    assert bags.summary().text == "2 bags of 2 rows: 1 positive, 1 negative"
+    assert KINDS["mil"].summarise(bags).text == "2 bags of 2 rows: 1 positive, 1 negative"
 
 
 def test_one_yes_no_column_is_not_read_as_two_tags():
@@ -105,9 +110,9 @@ def test_one_yes_no_column_is_not_read_as_two_tags():
 def test_a_long_table_is_sampled_says_so_and_is_scored_whole():
     frame, spec = table_and_spec("mil", rows=30_000)
     run = train(frame, spec)
-    [finding] = [finding for finding in run.fit.assessment.findings if finding.check == "sample"]
+    [finding] = [finding for finding in run.fit.evaluation.findings if isinstance(finding, Subsampled)]
     assert f"{run.fit.rows_used:,} of the 30,000 rows" in finding.text and run.fit.rows_used < 15_000
-    others = np.setdiff1d(np.arange(30_000), run.fit.held.rows)
+    others = np.setdiff1d(np.arange(30_000), run.fit.held_out.rows)
     np.testing.assert_allclose(run.probability[others], run.model.probability(frame.iloc[others]), atol=1e-5)
 
 
@@ -115,7 +120,8 @@ def test_a_long_table_is_sampled_says_so_and_is_scored_whole():
 @pytest.mark.parametrize("method", KINDS)
 def test_a_longer_table_gets_a_larger_sample(method, preset):
     labels = make_task(method, 1000, 0).labels
-    shorter, longer = (row_budget(labels.take(np.arange(rows) % 1000), 30, preset) for rows in (100_000, 500_000))
+    budget = family_of(KINDS[method]).budgets[preset]
+    shorter, longer = (budget.n_rows(labels.take(np.arange(rows) % 1000), 30) for rows in (100_000, 500_000))
     assert longer >= 2 * shorter
 
 

@@ -51,7 +51,8 @@ def test_the_run_file_carries_the_threshold_and_target_set_in_the_app(run, tmp_p
     assert score_table(taken, ORDERS)["prediction"].sum() > score_table(run, ORDERS)["prediction"].sum()
     assert taken.verdict().text == run.verdict(0.999).text != run.verdict().text
     again = shelf.add(dumps(taken), "uploaded", taken.threshold)
-    assert (again.threshold, shelf.load(again.id).threshold) == (0.02, None)
+    assert again.threshold == shelf.open(again).threshold == 0.02
+    assert shelf.open(shelf.annotate(again.id, threshold=None)).threshold == run.model.threshold
 
 
 def test_a_spec_takes_single_names_lists_numbers_and_json(tmp_path):

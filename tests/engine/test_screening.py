@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from weakcore import PUClassifier, Settings, Spec, train
-from weakcore.labels import Positives
-from weakcore.learners.folds import Problem, make_folds
+from weakcore.labels.positives.likelihood import Positives
+from weakcore.learners.problem import Problem
 from weakcore.learners.screening import screen
+from weakcore.splits.splitter import Fold, Splitter
 from weakcore.storage.archive import dumps, loads
 
 
@@ -20,7 +21,8 @@ def wide(rows, seed=0):
 
 def problem_of(X, marked):
     rows = np.arange(len(X))
-    return Problem(X, Positives(marked[:, None]), rows, make_folds(rows % 4, 4), 0, lambda: None)
+    folds = tuple(Fold(k, rows[rows % 4 != k], rows[k::4]) for k in range(4))
+    return Problem(X, Positives(marked[:, None]), Splitter(rows), folds, 0, lambda: None)
 
 
 def test_the_few_useful_columns_are_found_and_learned_from():
@@ -33,10 +35,10 @@ def test_the_few_useful_columns_are_found_and_learned_from():
 def test_held_out_labels_never_choose_a_folds_columns():
     X, _, marked = wide(1500)
     problem = problem_of(X, marked)
-    held = problem.folds[0].held
+    held = problem.folds[0].held_out
     marked = marked.copy()
     marked[held] = X[held, 7] > 0.5
-    changed = replace(problem, labels=Positives(marked[:, None]), shared={})
+    changed = replace(problem, labels=Positives(marked[:, None]), cache={})
     np.testing.assert_array_equal(screen(problem)[0][0], screen(changed)[0][0])
     assert 7 in screen(changed)[1][0]
 
@@ -52,5 +54,5 @@ def test_a_screened_run_is_saved_and_has_all_its_curves():
     frame = pd.DataFrame(X).add_prefix("x").assign(label=marked, truth=truth)
     run = train(frame, Spec(method="pu", label=("label",), truth=("truth",), settings=Settings(rounds=8)))
     assert {point.role for point in run.points} == {"weak", "naive", "supervised"}
-    assert sum(tried.weight for tried in run.fit.tried if "chosen columns" in tried.name) > 0.5
+    assert sum(tried.weight for tried in run.fit.learners if "chosen columns" in tried.name) > 0.5
     np.testing.assert_array_equal(loads(dumps(run)).model.probability(frame), run.model.probability(frame))

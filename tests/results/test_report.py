@@ -9,7 +9,6 @@ import pytest
 from msgspec.structs import replace
 
 from weakcore.analysis import answers
-from weakcore.analysis.dossier import NO_NOTES, Dossier
 from weakcore.charts.report import report_html
 from weakcore.charts.tables import differing_settings
 from weakcore.cli.main import main
@@ -33,11 +32,11 @@ def test_the_report_has_the_verdict_and_what_the_user_added(case, tmp_path):
     save_run(run, tmp_path / "run")
     assert main(["report", str(tmp_path / "run"), "--out", str(tmp_path / "report.html")]) == 0
     text = prose((tmp_path / "report.html").read_text(encoding="utf-8"))
-    for part in (run.verdict().text, *run.kind.assumptions, *table.notes, *run.model.features.left_out):
+    for part in (run.verdict().text, *run.kind.wording.assumptions, *table.notes, *run.model.features.left_out):
         assert part in text
 
     given = answers.from_truth(run, table, Review(run.fit).sample(100))
-    text = prose(report_html(run, replace(NO_NOTES, target=0.999, threshold=0.75, answers=given)))
+    text = prose(report_html(run.with_choices(0.75, 0.999, given)))
     for part in ("<h1>Marginal", "Spot check of 100 rows", "At a threshold of 0.75", "--target 0.999"):
         assert part in text
 
@@ -84,9 +83,7 @@ def test_a_wrong_edits_file_gets_a_message(tmp_path, capsys):
 def test_only_the_settings_that_differ_are_compared(trained):
     first = trained("pu")[1]
     spec = replace(first.spec, ignore=("links",), settings=replace(first.spec.settings, prior=0.3))
-    runs = {
-        name: Dossier(run, NO_NOTES, Review(run.fit)) for name, run in (("A", first), ("B", replace(first, spec=spec)))
-    }
+    runs = {"A": first, "B": replace(first, spec=spec)}
     assert differing_settings(runs) == [
         {"": "Prior", "A": "not set", "B": "0.3"},
         {"": "Columns left out", "A": "none", "B": "links"},

@@ -15,7 +15,8 @@ from weakcore.runs.spec import Spec
 from weakcore.runs.train import train
 from weakcore.settings import Settings
 from weakcore.storage.archive import dumps
-from weakcore.storage.workspace import Saved, Workspace
+from weakcore.storage.project import Saved
+from weakcore.storage.workspace import Workspace
 
 SECRET = "b" * 64
 QUICK = Spec(method="pu", label=("reported",), settings=Settings(preset="quick"))
@@ -62,12 +63,12 @@ def test_every_tab_with_a_spot_check(case):
     table, run, truth = case
     project = Workspace(SECRET).add((FOLDER / table.name).read_bytes(), Saved(name=table.name))
     rows = Review(run.fit).sample(100)
-    given = from_values(run.fit.labels, rows, ~truth[rows] if run.kind.yes_no else np.roll(truth[rows], 1, 1))
+    given = from_values(run.model.classes, rows, ~truth[rows] if truth.shape[1] == 1 else np.roll(truth[rows], 1, 1))
     project.runs.annotate(project.runs.add(dumps(run), "A run").id, answers=given)
     tabs = tour(run.spec.method)
     assert "Marginal" in tabs["Scores"]
     assert "contradicts the assumptions" in tabs["Scores"]
-    assert run.kind.leads_text in tabs[run.kind.leads_title]
+    assert run.kind.wording.finds_text in tabs[run.kind.wording.finds_title]
     assert "rests on them alone" in tabs["Spot check"]
 
 
@@ -77,7 +78,7 @@ def test_an_uploaded_run_shows_what_it_can(trained):
     Workspace(SECRET).uploaded_runs.add(dumps(run), "A file")
     tabs = tour("mil")
     assert run.verdict().text in tabs["Scores"]
-    assert run.kind.leads_text in tabs[run.kind.leads_title]
+    assert run.kind.wording.finds_text in tabs[run.kind.wording.finds_title]
     assert "which this part needs" in tabs["Spot check"]
 
 

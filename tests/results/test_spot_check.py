@@ -7,7 +7,7 @@ from scipy.special import expit
 from weakcore.analysis import answers
 from weakcore.errors import InputError
 from weakcore.evaluation.intervals import true_scores
-from weakcore.labels import Positives
+from weakcore.labels.positives.likelihood import Positives
 from weakcore.runs.review import Review
 from weakcore.settings import Settings
 from weakcore.tables.export import frame_to_csv
@@ -27,7 +27,7 @@ def marked_at(rate, seed, rows=2000):
     marked = truth & (rng.random(len(X)) < np.asarray(rate(X)))[:, None]
     found = fit(X[:rows], Positives(marked[:rows]), Settings(preset="quick"))
     fresh = truth[rows:]
-    scores = true_scores(Positives(fresh), fresh, np.ones(len(fresh), bool), found.model.probability(X[rows:]), 0.5)
+    scores = true_scores(found.model.kind, fresh, found.model.probability(X[rows:]), found.model.threshold)
     return found, truth, scores["f1"]
 
 
@@ -47,12 +47,11 @@ def test_intervals_hold_the_true_score_and_bias_is_caught(biased):
 
 def test_more_answers_give_tighter_intervals_around_the_true_scores(case):
     _, run, truth = case
-    review, name, held = Review(run.fit), run.kind.headline, run.fit.held
+    review, name, held = Review(run.fit), run.evaluation.headline, run.fit.held_out
     few, many = (review.answered(rows, truth[rows]) for rows in (review.sample(50), review.sample(400)))
     assert width(many.answers_alone[name]) < 0.7 * width(few.answers_alone[name])
     assert all(0 <= e.low <= e.value <= e.high <= 1 for e in [*few.estimates.values(), *many.estimates.values()])
-    every = np.ones(len(held.rows), bool)
-    true = true_scores(run.fit.held_labels, truth[held.rows], every, held.probability, run.model.threshold)
+    true = true_scores(run.kind, truth[held.rows], held.probability, run.model.threshold, held.weight)
     for metric, value in true.items():
         assert many.answers_alone[metric].value == pytest.approx(value, abs=0.07), metric
     assert not len(many.clashes)
@@ -74,13 +73,13 @@ def test_answers_that_contradict_decide_the_verdict(case):
     assert run.verdict() == "feasible"
     assert after.verdict() == "marginal"
     assert "contradicts" in after.verdict().text
-    assert after.estimates[run.kind.headline] == after.answers_alone[run.kind.headline]
+    assert after.estimates[run.evaluation.headline] == after.answers_alone[run.evaluation.headline]
     assert np.array_equal(run.probability, before)
 
 
 def test_answers_overturn_too_few_labels_only_if_they_show_a_good_model(trained):
     _, run, truth = trained("pu")
-    review = Review(replace(run.fit, assessment=replace(run.fit.assessment, evidence=5)))
+    review = Review(replace(run.fit, evaluation=replace(run.fit.evaluation, n_labels=5)))
     rows = review.sample(100)
     assert review.verdict() == "too few labels"
     assert review.answered(rows, truth[rows]).verdict() == "feasible"
@@ -100,12 +99,12 @@ def test_a_few_answers_change_nothing_and_chosen_rows_are_refused(trained):
 
 def test_the_sheet_reads_back_in_any_order(case):
     table, run, truth = case
-    rows, labels = Review(run.fit).sample(100), run.fit.labels
+    rows = Review(run.fit).sample(100)
     given = answers.from_truth(run, table, rows[:60])
-    assert np.array_equal(answers.to_values(labels, given)[1], truth[np.sort(rows[:60])])
-    sheet = answers.answer_sheet(run, table, rows, given)
+    assert np.array_equal([np.isin(run.model.classes, given[row]) for row in rows[:60]], truth[rows[:60]])
+    sheet = answers.answer_sheet(run.with_choices(None, None, given), table, rows)
     assert not {*run.spec.label, *run.spec.truth} & set(sheet)
-    assert answers.read_answers(labels, read_table(frame_to_csv(sheet[::-1]), "sheet.csv"), rows) == given
+    assert answers.read_answers(run, read_table(frame_to_csv(sheet[::-1]), "sheet.csv"), rows) == given
 
 
 @pytest.mark.parametrize(
@@ -122,4 +121,4 @@ def test_the_sheet_reads_back_in_any_order(case):
 def test_a_bad_sheet_gets_a_message(trained, method, lines, message):
     sheet = read_table(f"{answers.ROW},{answers.ANSWER}\n{lines}\n".encode(), "sheet.csv")
     with pytest.raises(InputError, match=message):
-        answers.read_answers(trained(method)[1].fit.labels, sheet, np.arange(3))
+        answers.read_answers(trained(method)[1], sheet, np.arange(3))

@@ -31,7 +31,7 @@ class Seen:
     def __init__(self, script):
         self.film = Film(script.experiment())
         self.film.shoot()
-        self.stills, self.face, self.truth = self.film.stills, self.film.labels.face, self.film.truth
+        self.stills, self.observed, self.truth = self.film.stills, self.film.labels.observed, self.film.truth
         self.layers = [still.layer for still in self.stills]
         self.belief = np.array([self.unpack(still.belief)[0] for still in self.stills])
 
@@ -102,7 +102,7 @@ def test_pu_high_prior():
 def test_pu_bias():
     it = scene("pu_bias")
     x, positive, found = it.film.experiment.table["x"].to_numpy(), it.truth[:, 0], it.belief[-1, :, 0] > 0.5
-    left = x <= x[it.face[:, 0]].max()
+    left = x <= x[it.observed[:, 0]].max()
     assert left[positive].mean() < 0.45
     assert found[positive & left].mean() > 0.85 and found[positive & ~left].mean() < 0.3
     assert it.score() < 0.5
@@ -110,14 +110,14 @@ def test_pu_bias():
 
 def test_pll_row():
     it, row = scene("pll_row"), TIPS["pll_row"].row
-    assert it.belief[0, row, it.face[row]] == pytest.approx([1 / 3] * 3, abs=0.05)
+    assert it.belief[0, row, it.observed[row]] == pytest.approx([1 / 3] * 3, abs=0.05)
     assert it.belief[-1, row, it.truth[row]] > 0.8
     assert it.score(role="naive") < it.curve(role="naive").max() - 0.05
 
 
 def test_pll_long_lists():
     it = scene("pll_long_lists")
-    assert it.face.all(1).mean() > 0.6
+    assert it.observed.all(1).mean() > 0.6
     assert it.score() == pytest.approx(0.75, abs=0.06)
     assert it.score() > it.score(role="naive") + 0.12
 
@@ -125,20 +125,20 @@ def test_pll_long_lists():
 def test_pll_twins():
     it = scene("pll_twins")
     right, twin = it.belief[-1].argmax(1) == it.truth.argmax(1), it.truth[:, :2].any(1)
-    assert (it.face[:, 0] == it.face[:, 1]).all()
+    assert (it.observed[:, 0] == it.observed[:, 1]).all()
     assert right[~twin].mean() > 0.95 and right[twin].mean() == pytest.approx(0.5, abs=0.1)
     assert it.curve() == pytest.approx(0.75, abs=0.05)
 
 
 def test_pll_near_twins():
     it = scene("pll_near_twins")
-    assert 0 < (it.face[:, 0] != it.face[:, 1]).mean() < 0.15
+    assert 0 < (it.observed[:, 0] != it.observed[:, 1]).mean() < 0.15
     assert it.score() > 0.9
 
 
 def test_mil_bag():
     it = scene("mil_bag")
-    bag = it.film.labels.unit == it.film.labels.unit[TIPS["mil_bag"].row]
+    bag = it.film.labels.units == it.film.labels.units[TIPS["mil_bag"].row]
     belief, positive = it.belief[:, bag, 0], it.truth[bag, 0]
     assert (bag.sum(), positive.sum()) == (6, 1)
     assert np.ptp(belief[0]) < 0.06
@@ -153,7 +153,7 @@ def test_mil_single():
 
 def test_mil_rare():
     it = scene("mil_rare")
-    assert (len(it.film.labels.sizes), len(it.face)) == (24, 480)
+    assert (len(it.film.labels.sizes), len(it.observed)) == (24, 480)
     assert it.score("recall") < 0.15 and it.score() < 0.2
     assert it.score("accuracy") > 0.9
 
@@ -161,13 +161,13 @@ def test_mil_rare():
 def test_mil_rare_small():
     it = scene("mil_rare_small")
     assert (it.truth == scene("mil_rare").truth).all()
-    assert len(it.film.labels.sizes) == 5 * 24 and it.face.mean() < 0.3
+    assert len(it.film.labels.sizes) == 5 * 24 and it.observed.mean() < 0.3
     assert it.score() > 0.7
 
 
 def test_lcforest_cell():
     it, row = scene("lcforest_cell"), TIPS["lcforest_cell"].row
-    assert np.flatnonzero(it.truth[row] & ~it.face[row]).tolist() == [1]
+    assert np.flatnonzero(it.truth[row] & ~it.observed[row]).tolist() == [1]
     lowest = np.array([it.unpack(layer.votes)[:, row, 1].min() for layer in it.layers])
     added = [it.unpack(layer.added)[0, row, 1] for layer in it.layers]
     assert (lowest >= 0.4).tolist() == added == [False, False, True, True, True, True]
@@ -177,7 +177,7 @@ def test_lcforest_cell():
 
 def test_lcforest_high_theta():
     it = scene("lcforest_high_theta")
-    assert max(layer.right + layer.wrong for layer in it.layers) < 0.05 * (it.truth & ~it.face).sum()
+    assert max(layer.right + layer.wrong for layer in it.layers) < 0.05 * (it.truth & ~it.observed).sum()
     assert not any(it.layers[-1].flagged)
     assert it.score() < 0.1 and it.score(role="naive") < 0.15
     assert scene("lcforest_high_theta", theta=0.4).score(role="naive") > 0.5
@@ -193,27 +193,27 @@ def test_lcforest_low_theta():
 
 def test_lcforest_most_missing():
     it = scene("lcforest_most_missing")
-    assert it.layers[-1].right < 0.1 * (it.truth & ~it.face).sum() and it.score() < 0.4
+    assert it.layers[-1].right < 0.1 * (it.truth & ~it.observed).sum() and it.score() < 0.4
     assert scene("lcforest_most_missing", preset="best").score() > 0.8
 
 
 def test_pu_digits():
     it = digits("pu")
-    assert it.face.sum() / it.truth.sum() == pytest.approx(0.3, abs=0.03)
+    assert it.observed.sum() / it.truth.sum() == pytest.approx(0.3, abs=0.03)
     assert 0.5 < it.score(role="naive") < 0.6 and it.score() > 0.8 and it.score(role="supervised") > 0.95
     assert it.risk.min() > 0
 
 
 def test_pll_digits():
     it = digits("pll")
-    assert it.face.sum(1).min() >= 2
+    assert it.observed.sum(1).min() >= 2
     assert (it.belief[-1][it.truth] > 0.5).mean() > 0.8
     assert it.score() > 0.85 and 0 <= it.score() - it.score(role="naive") < 0.06
 
 
 def test_mil_digits():
     it = digits("mil")
-    companions = it.face[:, 0] & ~it.truth[:, 0]
+    companions = it.observed[:, 0] & ~it.truth[:, 0]
     assert np.median(it.film.labels.sizes) == 4 and it.belief[-1, companions].mean() < 0.2
     assert it.score() > 0.95 and it.truth.mean() == pytest.approx(0.1, abs=0.01)
     assert it.score("precision", "naive") < 0.6 < it.score("precision")

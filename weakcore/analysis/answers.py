@@ -1,55 +1,30 @@
-"""A spot check's answers as users write them, and as they are saved: for each row, the names of its true label."""
+"""A spot check's answers as users write them: in the app, or in a sheet that goes out and comes back."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from weakcore.errors import InputError
 from weakcore.evaluation.checks.giveaways import GIVES_AWAY
-from weakcore.labels.base import WeakLabels
 from weakcore.runs.inputs import read_labels
-from weakcore.runs.run import Run
-from weakcore.tables.cells import read_flags
-from weakcore.tables.options import Ambiguous
-from weakcore.tables.sets import read_sets
+from weakcore.runs.run import Answers, Run
 from weakcore.tables.table import Table
-from weakcore.tables.text import fold, quoted
+from weakcore.tables.text import fold
 
-Answers = dict[int, tuple[str, ...]]
 ROW, ANSWER = "weakcore_row", "weakcore_answer"
-YES, NO, NONE = "yes", "no", "(none of these)"
 
 
-def choices(labels: WeakLabels) -> list[str]:
-    return [YES, NO] if labels.yes_no else [*labels.classes, NONE]
+def answer_words(run: Run, names: tuple[str, ...] | None) -> list[str]:
+    """The choices that spell an answer. A row without an answer has none."""
+    return [] if names is None else run.kind.target.answer_words(names)
 
 
-def takes_several(labels: WeakLabels) -> bool:
-    return bool(labels.decide(np.ones((1, labels.width))).sum() > 1)
-
-
-def to_words(labels: WeakLabels, names: tuple[str, ...] | None) -> list[str]:
-    """The `choices` that spell an answer. A row without an answer has none."""
-    if names is None:
-        return []
-    return [YES if names else NO] if labels.yes_no else list(names) or [NONE]
-
-
-def to_names(labels: WeakLabels, words: list[str]) -> tuple[str, ...]:
-    return labels.classes * (YES in words) if labels.yes_no else tuple(name for name in labels.classes if name in words)
-
-
-def to_values(labels: WeakLabels, answers: Mapping[int, tuple[str, ...]]) -> tuple[np.ndarray, np.ndarray]:
-    """The answered rows, and their n x K true labels."""
-    rows = sorted(answers)
-    return np.array(rows, int), np.array([np.isin(labels.classes, answers[row]) for row in rows], bool)
-
-
-def from_values(labels: WeakLabels, rows: np.ndarray, values: np.ndarray) -> Answers:
-    names = np.array(labels.classes, object)
+def from_values(classes: Sequence[str], rows: np.ndarray, values: np.ndarray) -> Answers:
+    """From (n, K) true labels."""
+    names = np.array(classes, object)
     return {int(row): tuple(names[chosen]) for row, chosen in zip(rows, values, strict=True)}
 
 
@@ -58,7 +33,7 @@ def from_truth(run: Run, table: Table, rows: np.ndarray) -> Answers:
     labels, truth = read_labels(table, run.spec)
     if truth is None or not truth.known[rows].all():
         return {}
-    return from_values(labels, rows, truth.values[rows])
+    return from_values(labels.classes, rows, truth.values[rows])
 
 
 def questions(run: Run, table: Table, rows: np.ndarray) -> pd.DataFrame:
@@ -69,37 +44,29 @@ def questions(run: Run, table: Table, rows: np.ndarray) -> pd.DataFrame:
     return table.written.iloc[rows].loc[:, shown].set_axis(rows + 1)
 
 
-def answer_sheet(run: Run, table: Table, rows: np.ndarray, answers: Answers) -> pd.DataFrame:
-    """What `read_answers` reads, once it is filled in."""
+def answer_sheet(run: Run, table: Table, rows: np.ndarray) -> pd.DataFrame:
+    """What `read_answers` reads, once it is filled in. It holds the answers so far."""
     sheet = questions(run, table, rows)
-    sheet.insert(0, ANSWER, ["|".join(to_words(run.fit.labels, answers.get(row))) for row in rows.tolist()])
+    sheet.insert(0, ANSWER, ["|".join(answer_words(run, run.answers.get(row))) for row in rows.tolist()])
     return sheet.reset_index(names=ROW)
 
 
-def read_answers(labels: WeakLabels, sheet: Table, sample: np.ndarray) -> Answers:
+def read_answers(run: Run, sheet: Table, sample: np.ndarray) -> Answers:
     """The sheet's filled rows, in any order. Each must be one of the `sample`."""
-    numbers, cells = sheet.cells(ROW), sheet.cells(ANSWER)
-    if labels.yes_no:
-        # Read beside a yes and a no, a word such as "maybe" is refused, and never taken for either.
-        try:
-            flags = read_flags(pd.concat([cells, pd.Series([YES, NO])]))[:-2]
-        except Ambiguous:
-            raise InputError(f"{ANSWER!r} holds {quoted(cells.dropna().unique())}. Write yes or no.") from None
-        values, filled = flags[:, None] == 1, flags >= 0
-    else:
-        found, names = read_sets(cells, choices(labels))
-        if unknown := [name for name in names if name not in choices(labels)]:
-            raise InputError(f"{ANSWER!r} holds {quoted(unknown)}. Write {quoted(choices(labels), 12)}.")
-        values = found @ (np.array(names, object)[:, None] == np.array(labels.classes, object))
-        filled = np.asarray(found.any(1))
+    target, classes = run.kind.target, run.model.classes
+    numbers = sheet.cells(ROW)
+    values, filled, _ = target.read_answers(sheet.cells(ANSWER), classes)
     if not filled.any():
         raise InputError(f"{ANSWER!r} is blank on every row. Fill it in, save the file and upload it again.")
-    rows = pd.to_numeric(numbers[filled], errors="coerce") - 1
-    for wrong, cause in (
-        (~rows.isin(sample), "is not in this run's sample. Download the sample again, and fill in that file"),
-        (rows.duplicated(), "is answered twice. Keep one answer"),
-        ((values[filled].sum(1) > 1) & (not takes_several(labels)), "has several classes. Give its one true class"),
-    ):
+    numbers, values = numbers[filled], values[filled]
+    rows = pd.to_numeric(numbers, errors="coerce") - 1
+
+    def refuse(wrong: pd.Series | np.ndarray, cause: str) -> None:
         if wrong.any():
-            raise InputError(f"Row {numbers[filled][wrong].iloc[0]} in {ROW!r} {cause}.")
-    return from_values(labels, rows.to_numpy(), values[filled])
+            raise InputError(f"Row {numbers[wrong].iloc[0]} in {ROW!r} {cause}.")
+
+    refuse(~rows.isin(sample), "is not in this run's sample. Download the sample again, and fill in that file")
+    refuse(rows.duplicated(), "is answered twice. Keep one answer")
+    if not target.allows_several:
+        refuse(values.sum(axis=1) > 1, "has several classes. Give its one true class")
+    return from_values(classes, rows.to_numpy(), values)

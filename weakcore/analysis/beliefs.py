@@ -14,7 +14,7 @@ from weakcore.runs.run import Run
 from weakcore.runs.scoring import bag_predictions
 from weakcore.tables.table import Table
 
-MOST_LEADS = 1_000_000
+MOST_FINDS = 1_000_000
 CHUNK_CELLS = 200_000
 
 
@@ -28,23 +28,27 @@ class Listing(NamedTuple):
 
 class Beliefs:
     def __init__(self, run: Run) -> None:
-        self.run, self.labels = run, run.fit.labels
+        self.run, self.labels, self.kind = run, run.fit.labels, run.kind
 
     def _by_parts(self, work: Callable[[np.ndarray], np.ndarray], *width: int) -> np.ndarray:
         """`work` on every row, a few at a time: with many classes, each step on the whole would take a gigabyte."""
-        labels, out = self.labels, np.empty((self.labels.n, *width), np.float32)
+        labels, out = self.labels, np.empty((self.labels.n_rows, *width), np.float32)
 
         def part(rows: np.ndarray) -> None:
             out[rows] = work(rows)
 
-        parts = 1 if labels.bagged else min(labels.face.size // CHUNK_CELLS + 1, labels.n)
-        each(part, np.array_split(np.arange(labels.n), parts))
+        parts = min(self.run.probability.size // CHUNK_CELLS + 1, labels.n_rows)
+        if labels.units.max() + 1 < labels.n_rows:  # rows that share a label can't be taken apart
+            parts = 1
+        each(part, np.array_split(np.arange(labels.n_rows), parts))
         return out
 
     @cached_property
     def belief(self) -> np.ndarray:
         labels, probability = self.labels, self.run.probability
-        return self._by_parts(lambda rows: labels.take(rows).posterior(labels.link(probability[rows])), labels.width)
+        return self._by_parts(
+            lambda rows: labels.take(rows).posterior(labels.target.link(probability[rows])), labels.n_outputs
+        )
 
     @cached_property
     def highest(self) -> np.ndarray:
@@ -56,10 +60,10 @@ class Beliefs:
 
     @cached_property
     def _offered(self) -> np.ndarray:
-        return self.labels.leads(self.belief)
+        return self.kind.finds(self.labels, self.belief)
 
-    def leads(self, most: int = MOST_LEADS) -> Listing:
-        """The cells that `labels.leads_text` describes, surest first."""
+    def finds(self, most: int = MOST_FINDS) -> Listing:
+        """The cells that `Wording.finds_text` describes, surest first."""
         belief, offered = self.belief, self._offered
 
         def interest(rows: np.ndarray) -> np.ndarray:
@@ -68,7 +72,7 @@ class Beliefs:
 
         rows = np.sort(_top(self._by_parts(lambda rows: interest(rows).max(1)), most))
         cells = _top(ranked := interest(rows).ravel(), most)
-        row, label = np.divmod(cells[ranked[cells] > 0], self.labels.width)
+        row, label = np.divmod(cells[ranked[cells] > 0], self.labels.n_outputs)
         return self._listing(rows[row], label)
 
     def worth_labelling(self, most: int) -> Listing:
@@ -79,7 +83,7 @@ class Beliefs:
             return belief[rows] * (1 - belief[rows])
 
         total = self._by_parts(lambda rows: doubt(rows).sum(1))
-        total[getattr(self.labels, "denied", [])] = 0
+        total[self.kind.answered_rows(self.labels)] = 0
         rows = _top(total, most)
         rows = rows[total[rows] > 1e-4]
         return self._listing(rows, doubt(rows).argmax(1))
@@ -90,10 +94,10 @@ class Beliefs:
     def frame(self, listing: Listing, table: Table | None) -> pd.DataFrame:
         """A listing beside the user's own cells, weak label first, if the table is at hand. Rows count from 1."""
         found = pd.DataFrame({"row": listing.rows + 1, "chance": listing.chance.astype(float).round(4)})
-        if not self.labels.yes_no:
+        if self.kind.target.has_names:
             found.insert(1, "label", np.array(self.labels.classes, object)[listing.classes])
-        if self.labels.bagged and (table is None or self.run.spec.weaken is not None):
-            found.insert(1, "bag", self.labels.unit[listing.rows] + 1)
+        if self.run.bag_probability is not None and (table is None or self.run.spec.weaken is not None):
+            found.insert(1, "bag", self.labels.units[listing.rows] + 1)
         found = found.add_prefix("weakcore_")
         if table is None:
             return found
@@ -104,16 +108,13 @@ class Beliefs:
 
     def completed(self, threshold: float) -> pd.DataFrame:
         """Each row's best label that agrees with its weak one. Tags also come as a 0/1 column each."""
-        values = self.labels.completed(self.belief, threshold)
-        found = pd.DataFrame({"completed": self.labels.spell(values)})
-        if not self.labels.cascade:
-            return found
-        return found.join(pd.DataFrame(values.astype(np.int8), columns=self.labels.classes).add_prefix("completed_"))
+        values = self.kind.complete(self.labels, self.belief, threshold)
+        return self.kind.target.as_columns(values, self.labels.classes, "completed")
 
     def bags(self, table: Table | None) -> pd.DataFrame:
         """One row for each bag, with its label and the row that best explains a positive one."""
         assert self.run.bag_probability is not None
-        bag, spec = self.labels.unit, self.run.spec
+        bag, spec = self.labels.units, self.run.spec
         first = np.unique(bag, return_index=True)[1]
         ids = pd.Series(bag[first] + 1, name="bag")
         if table is not None and spec.weaken is None:
@@ -121,7 +122,7 @@ class Beliefs:
         scores = bag_predictions(ids, np.bincount(bag), self.run.bag_probability)
         reasons = np.flatnonzero(self._offered)
         extra = {
-            "bag_label": self.labels.face[first, 0].astype(int),
+            "bag_label": self.labels.naive_labels[first, 0].astype(int),
             "explaining_row": pd.Series(reasons + 1, index=bag[reasons], dtype="Int64").reindex(scores.index),
         }
         return pd.concat([scores, pd.DataFrame(extra)], axis=1)

@@ -1,4 +1,4 @@
-"""What moving the threshold on the probability does to precision, recall and the number of rows flagged."""
+"""What moving the threshold on the probability does to precision and recall."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weakcore.evaluation.intervals import DRAWS, Estimate, intervals
-from weakcore.labels.draws import Draws
-from weakcore.learners.folds import thin
-from weakcore.runs.review import Review
+from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
+from weakcore.evaluation.intervals import Estimate, intervals
+from weakcore.runs.run import Run
+from weakcore.splits.splitter import Splitter
 
-GRID = np.linspace(0.02, 0.98, 25)
-CURVE_CELLS = 30_000
-SCORES = ("precision", "recall")
+THRESHOLDS = np.linspace(0.02, 0.98, 25)
+CURVE_CELLS, LEAST_CURVE_ROWS = 30_000, 1000
+"""The curve is drawn on a sample of the held-out rows, so that it takes a fraction of a second."""
 
 
 class TradeOff(NamedTuple):
@@ -22,28 +22,32 @@ class TradeOff(NamedTuple):
     recall: Estimate
 
 
-def trade_offs(review: Review, thresholds: np.ndarray, cells: float = np.inf) -> list[TradeOff]:
-    """On the held-out rows, or a sample of about so many `cells` of them, and in the light of any spot check."""
-    held, labels = review.fit.held, review.fit.held_labels
-    rows, weight = thin(labels, int(np.clip(cells / labels.width, 1000, labels.n + 1000)), np.random.default_rng(0))
-    labels, probability = labels.take(rows, weight), held.probability[rows]
-    draws, found = Draws(weight, held.groups[rows], DRAWS), []
-    for threshold in thresholds.tolist():
-        scores = intervals(labels.trade_off(probability, threshold, draws), unseen=held.unseen)
-        if review.counts:
-            exact, sampled, weighted = review.weighed
-            scores = review.revise(scores, exact.trade_off(sampled, threshold, weighted))
-        found.append(TradeOff(threshold, *(scores[name] for name in SCORES)))
-    return found
-
-
-def trade_off(review: Review, threshold: float) -> TradeOff:
+def trade_off(run: Run, threshold: float) -> TradeOff:
     """At the model's own threshold these are the run's own estimates."""
-    if threshold == review.fit.model.threshold and set(SCORES) <= set(review.estimates):
-        return TradeOff(threshold, *(review.estimates[name] for name in SCORES))
-    return trade_offs(review, np.array([threshold]))[0]
+    if threshold == run.model.threshold and {"precision", "recall"} <= set(run.estimates):
+        return TradeOff(threshold, run.estimates["precision"], run.estimates["recall"])
+    return _trade_offs(run, [threshold], len(run.fit.held_out.rows))[0]
 
 
-def trade_off_curve(review: Review, highest: np.ndarray) -> list[TradeOff]:
-    """As far as any row is still flagged. `highest` is each row's highest probability."""
-    return trade_offs(review, GRID[highest.max() > GRID], CURVE_CELLS)
+def trade_off_curve(run: Run) -> list[TradeOff]:
+    """As far as any row is still flagged."""
+    thresholds = THRESHOLDS[run.probability.max() > THRESHOLDS]
+    return _trade_offs(run, thresholds.tolist(), max(CURVE_CELLS // run.fit.labels.n_outputs, LEAST_CURVE_ROWS))
+
+
+def _trade_offs(run: Run, thresholds: list[float], budget: int) -> list[TradeOff]:
+    """On about `budget` of the held-out rows, and in the light of any spot check."""
+    held_out, kind, review = run.fit.held_out, run.kind, run.review
+    places, weight = Splitter.subsample(run.fit.held_out_labels, budget, np.random.default_rng(0))
+    labels, probability = run.fit.held_out_labels.take(places, weight), held_out.probability[places]
+    bootstrap = Bootstrap(weight, held_out.groups[places], N_RESAMPLES)
+    trade_offs = []
+    for threshold in thresholds:
+        draws = kind.scores.precision_recall(labels, probability, threshold, bootstrap)
+        estimates = intervals(draws, unseen=held_out.unseen)
+        if review.has_enough_answers:
+            answers = review.weighted
+            draws = kind.target.precision_recall(answers.truth, answers.probability, threshold, answers.bootstrap)
+            estimates = review.revise(estimates, draws)
+        trade_offs.append(TradeOff(threshold, estimates["precision"], estimates["recall"]))
+    return trade_offs

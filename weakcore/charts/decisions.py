@@ -7,12 +7,12 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from weakcore.analysis.dossier import Dossier
-from weakcore.analysis.growth import Growth
-from weakcore.analysis.sweeps import DIALS, Sweep
+from weakcore.analysis.learning_curves import LearningCurves
+from weakcore.analysis.sweeps import Sweep
 from weakcore.analysis.trade_off import TradeOff
 from weakcore.charts.theme import ACCENT, ALERT, GREY, WEAK, figure, translucent
 from weakcore.evaluation.intervals import Estimate
+from weakcore.runs.run import Run
 
 SECOND = ALERT
 UNIT: dict[str, Any] = {"yaxis_range": [0, 1.03], "hovermode": "x unified", "showlegend": True}
@@ -45,16 +45,18 @@ def threshold_chart(curve: Sequence[TradeOff], threshold: float) -> go.Figure:
     return _marked(found, threshold)
 
 
-def sweep_chart(sweep: Sweep, dossier: Dossier) -> go.Figure:
+def sweep_chart(sweep: Sweep, run: Run) -> go.Figure:
     """The dotted line is the run's own value."""
-    kind, x, judged = dossier.run.kind, [stop.value for stop in sweep.stops], [stop.assessment for stop in sweep.stops]
-    scores = [one.estimates[kind.headline] for one in judged]
+    x = [outcome.value for outcome in sweep.outcomes]
+    scores = [outcome.evaluation.score for outcome in sweep.outcomes]
+    needed = [outcome.evaluation.needed(run.target) for outcome in sweep.outcomes]
+    flagged = [outcome.flagged for outcome in sweep.outcomes]
     line = {"x": x, "mode": "lines", "hovertemplate": "%{y:.3f}"}
     found = figure(
-        *banded(x, scores, kind.metrics[kind.headline], WEAK.colour, mode="lines+markers"),
-        go.Scatter(y=sweep.needs(dossier.target), name="Needed", line={"color": ACCENT, "dash": "dot"}, **line),
-        go.Scatter(y=[s.flagged for s in sweep.stops], name="Flagged", line={"color": SECOND, "dash": "dash"}, **line),
-        x=DIALS[sweep.setting].title,
+        *banded(x, scores, run.headline_title, WEAK.colour, mode="lines+markers"),
+        go.Scatter(y=needed, name="Needed", line={"color": ACCENT, "dash": "dot"}, **line),
+        go.Scatter(y=flagged, name="Flagged", line={"color": SECOND, "dash": "dash"}, **line),
+        x=run.kind.sweepable[sweep.setting].title,
         y="Estimated score, or share",
         xaxis_hoverformat=".3g",
         **UNIT,
@@ -62,11 +64,11 @@ def sweep_chart(sweep: Sweep, dossier: Dossier) -> go.Figure:
     return _marked(found, sweep.current)
 
 
-def growth_chart(growth: Growth, metric: str) -> go.Figure:
+def learning_curves_chart(found: LearningCurves, metric: str) -> go.Figure:
     looks = {"rows": ("Fewer rows", WEAK.colour, "solid"), "labels": ("Same rows, fewer labels", SECOND, "dash")}
     traces = []
     for what, (name, colour, dash) in looks.items():
-        curve = growth.curves[what]
+        curve = found.curves[what]
         traces += banded(curve.shares, curve.scores, name, colour, mode="lines+markers", line_dash=dash)
     axis = {"type": "log", "tickvals": [0.125, 0.25, 0.5, 1], "ticktext": ["An eighth", "A quarter", "Half", "All"]}
     return figure(

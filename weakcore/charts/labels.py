@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from weakcore.charts.theme import GREY, WEAK, figure, literal
 
 if TYPE_CHECKING:
-    from weakcore.labels.base import Summary
+    from weakcore.labels.kind import Summary
 
 MOST_POINTS = 3_000
 

@@ -4,60 +4,57 @@ from __future__ import annotations
 
 import json
 from base64 import b64encode
+from collections.abc import Mapping
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from weakcore.analysis.beliefs import Beliefs
-from weakcore.analysis.dossier import NO_NOTES, Dossier, review_of
-from weakcore.analysis.growth import Growth
-from weakcore.analysis.sweeps import DIALS
+from weakcore.analysis.learning_curves import LearningCurves
+from weakcore.analysis.sweeps import Sweep
 from weakcore.analysis.trade_off import trade_off, trade_off_curve
 from weakcore.charts import complement, decisions, results, tables
 from weakcore.charts.curves import curve_chart
+from weakcore.learners.families import family_of
 from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
 from weakcore.runs.run import Run
-from weakcore.storage.shelf import RunNotes
 
 
-def report_html(run: Run, notes: RunNotes = NO_NOTES) -> str:
-    """`notes` brings in the target, threshold, spot check and sweeps of the app."""
-    dossier, beliefs, kind = Dossier(run, notes, review_of(run, notes)), Beliefs(run), run.kind
-    metric, step = kind.metrics[kind.headline], "Layer" if kind.cascade else "Round"
-    final = run.estimates[kind.headline].value
+def report_html(run: Run, finished: Mapping[str, Sweep | LearningCurves] | None = None) -> str:
+    """`finished` holds any sweeps and learning curves of the run, by name."""
+    headline, metric, step = run.evaluation.headline, run.headline_title, family_of(run.kind).step_name
     figures = {
-        "verdict": results.verdict_chart(dossier),
-        "curve": curve_chart(run.points, kind.headline, metric, step=step, final=final),
-        "threshold": decisions.threshold_chart(trade_off_curve(dossier.review, beliefs.highest), dossier.threshold),
+        "verdict": results.verdict_chart(run),
+        "curve": curve_chart(run.points, headline, metric, step=step, final=run.fit.evaluation.score.value),
+        "threshold": decisions.threshold_chart(trade_off_curve(run), run.threshold),
         "influence": results.influence_chart(run.influence),
     }
-    if (true := run.true_scores.get(kind.headline)) is not None:
-        figures["true"] = curve_chart(run.points, kind.headline, metric, true=True, step=step, final=true)
-    if dossier.review.counts:
-        figures["spot"] = results.spot_check_chart(dossier)
+    if (true := run.true_scores.get(headline)) is not None:
+        figures["true"] = curve_chart(run.points, headline, metric, true=True, step=step, final=true)
+    if run.review.has_enough_answers:
+        figures["spot"] = results.spot_check_chart(run)
     if run.fit.layers:
         figures["bounds"] = complement.bounds_chart(run.fit.layers, run.model.classes)
     sweeps = {}
-    for name, found in dossier.sweeps.items():
-        if isinstance(found, Growth):
+    for name, found in (finished or {}).items():
+        if isinstance(found, LearningCurves):
             sweeps[name] = "What would help", found.conclusion(metric)
-            figures[name] = decisions.growth_chart(found, metric)
+            figures[name] = decisions.learning_curves_chart(found, metric)
         else:
-            sweeps[name] = f"If {DIALS[found.setting].name} were different", found.conclusion(run, dossier.target)
-            figures[name] = decisions.sweep_chart(found, dossier)
+            sweeps[name] = f"If {run.kind.sweepable[found.setting].name} were different", found.conclusion(run)
+            figures[name] = decisions.sweep_chart(found, run)
     page = files("weakcore.charts").joinpath("report.html").read_text(encoding="utf-8")
     return (
         Environment(autoescape=True, undefined=StrictUndefined)
         .from_string(page)
         .render(
-            dossier=dossier,
             run=run,
             tables=tables,
             sweeps=sweeps,
-            cut=trade_off(dossier.review, dossier.threshold),
-            flagged=beliefs.flagged(dossier.threshold),
-            command=repeat_command(run, dossier.target),
+            cut=trade_off(run, run.threshold),
+            flagged=Beliefs(run).flagged(run.threshold),
+            command=repeat_command(run),
             edits=(EDITS_FILE, b64encode(write_edits(run)).decode()),
             figures={name: json.loads(figure.to_json()) for name, figure in figures.items()},
             plotly=get_plotlyjs(),

@@ -7,10 +7,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from weakcore.analysis.dossier import Dossier
 from weakcore.charts.theme import ACCENT, FULL, GREY, NAIVE, WEAK, figure, literal
 from weakcore.evaluation.intervals import Estimate
-from weakcore.events import Tried
+from weakcore.events import LearnerScore
+from weakcore.runs.run import Run
 
 MOST_COLUMNS = 15
 
@@ -42,12 +42,12 @@ def rows_figure(*traces: Any, names: Sequence[str], row: int = 34, **layout: Any
     return figure(*traces, yaxis=axis | {"showgrid": False, "ticklabelstandoff": 8}, **(usual | layout))
 
 
-def verdict_chart(dossier: Dossier) -> go.Figure:
+def verdict_chart(run: Run) -> go.Figure:
     """The model's headline score beside what it has to beat, with a line at the score that is needed."""
-    assessment, kind = dossier.review.assessment, dossier.run.kind
-    score, need = assessment.estimates[kind.headline], dossier.needed
-    bars = [("This model", score.value, WEAK.colour), (NAIVE.title, dossier.naive, NAIVE.colour)]
-    bars = [bar for bar in (*bars, ("Guessing", assessment.guess, GREY)) if bar[1] is not None]
+    evaluation = run.evaluation
+    score, need = evaluation.score, evaluation.needed(run.target)
+    bars = [("This model", score.value, WEAK.colour), (NAIVE.title, evaluation.comparison, NAIVE.colour)]
+    bars = [bar for bar in (*bars, ("Guessing", evaluation.baseline, GREY)) if bar[1] is not None]
     names, values, colours = zip(*bars, strict=True)
     trace = go.Bar(x=values, orientation="h", width=0.55, marker={"color": colours, "opacity": 0.55}, hoverinfo="skip")
     found = rows_figure(
@@ -55,25 +55,24 @@ def verdict_chart(dossier: Dossier) -> go.Figure:
         dots([score], [0], WEAK.colour),
         names=[f"{name} <b>{value:.2f}</b>" for name, value in zip(names, values, strict=True)],
         height=170,
-        x=f"{kind.metrics[kind.headline]}, estimated",
+        x=f"{run.headline_title}, estimated",
         xaxis_range=[0, 1.02],
     )
     found.add_shape(type="line", x0=need, x1=need, y0=0, y1=1, yref="paper", line={"color": ACCENT, "dash": "dot"})
-    text = f"{'Useful from' if dossier.target is None else 'You need'} {need:.2f}"
+    text = f"{'Useful from' if run.target is None else 'You need'} {need:.2f}"
     side = "right" if need > 0.8 else "left" if need < 0.2 else "center"
     return found.add_annotation(x=need, y=1, yref="paper", yanchor="bottom", xanchor=side, text=text, showarrow=False)
 
 
-def spot_check_chart(dossier: Dossier) -> go.Figure:
+def spot_check_chart(run: Run) -> go.Figure:
     """The headline score by the weak labels, by the answers, and as the verdict takes it."""
-    review, kind = dossier.review, dossier.run.kind
     lines = {
-        "Weak labels alone": (dossier.run.estimates, WEAK.colour),
-        "Answers alone": (review.answers_alone, FULL.colour),
-        "Used for the verdict": (review.estimates, ACCENT),
+        "Weak labels alone": (run.fit.evaluation.estimates, WEAK.colour),
+        "Answers alone": (run.review.answers_alone, FULL.colour),
+        "Used for the verdict": (run.estimates, ACCENT),
     }
-    traces = [dots([found[kind.headline]], [k], colour) for k, (found, colour) in enumerate(lines.values())]
-    return rows_figure(*traces, names=list(lines), x=f"{kind.metrics[kind.headline]}, with its 90% interval")
+    traces = [dots([found[run.evaluation.headline]], [k], colour) for k, (found, colour) in enumerate(lines.values())]
+    return rows_figure(*traces, names=list(lines), x=f"{run.headline_title}, with its 90% interval")
 
 
 def influence_chart(influence: Mapping[str, float]) -> go.Figure:
@@ -88,16 +87,16 @@ def influence_chart(influence: Mapping[str, float]) -> go.Figure:
     return rows_figure(bars, names=[literal(name, 28) for name in names], row=26, x=title, margin_t=8)
 
 
-def blend_chart(tried: Sequence[Tried]) -> go.Figure:
+def blend_chart(learners: Sequence[LearnerScore]) -> go.Figure:
     """Each learner's share of the finished model."""
     bars = go.Bar(
-        x=[one.weight for one in tried],
+        x=[one.weight for one in learners],
         orientation="h",
         marker_color=WEAK.colour,
-        text=[f"{one.weight:.0%}" if one.weight >= 0.005 else "not used" for one in tried],
+        text=[f"{one.weight:.0%}" if one.weight >= 0.005 else "not used" for one in learners],
         textposition="outside",
         hoverinfo="skip",
     )
     axis = {"range": [0, 1.15], "tickformat": ".0%", "tickvals": [0, 0.25, 0.5, 0.75, 1]}
-    names = [literal(one.name.capitalize()) for one in tried]
+    names = [literal(one.name.capitalize()) for one in learners]
     return rows_figure(bars, names=names, row=30, x="Share of the blend", xaxis=axis, margin_t=8)

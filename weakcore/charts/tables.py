@@ -6,8 +6,7 @@ from collections.abc import Mapping
 
 from msgspec import structs
 
-from weakcore.analysis.dossier import Dossier
-from weakcore.analysis.sweeps import DIALS, Sweep
+from weakcore.analysis.sweeps import Sweep
 from weakcore.evaluation.intervals import Estimate
 from weakcore.runs.run import Run
 
@@ -49,13 +48,13 @@ def span(estimate: Estimate) -> str:
     return f"{number(estimate.low)} to {number(estimate.high)}"
 
 
-def score_rows(dossier: Dossier) -> Rows:
+def score_rows(run: Run) -> Rows:
     """The headline score comes first."""
-    run, rows = dossier.run, []
-    for name, found in sorted(dossier.review.estimates.items(), key=lambda item: item[0] != run.kind.headline):
-        row = {"Score": run.kind.metrics[name], "Estimate": number(found.value), "90% interval": span(found)}
-        if dossier.review.counts:
-            row["Before the spot check"] = span(run.estimates[name])
+    rows = []
+    for name, found in sorted(run.estimates.items(), key=lambda item: item[0] != run.evaluation.headline):
+        row = {"Score": run.kind.scores.metrics[name], "Estimate": number(found.value), "90% interval": span(found)}
+        if run.review.has_enough_answers:
+            row["Before the spot check"] = span(run.fit.evaluation.estimates[name])
         if run.true_scores:
             row["True"] = number(run.true_scores[name]) if name in run.true_scores else ""
         rows.append(row | {"Meaning": MEANINGS.get(name, "")})
@@ -63,11 +62,11 @@ def score_rows(dossier: Dossier) -> Rows:
 
 
 def learner_rows(run: Run) -> Rows:
-    *members, final = run.fit.tried
+    *members, final = run.fit.learners
     return [
         {
             "Learner": one.name.capitalize(),
-            run.kind.metrics[run.kind.headline]: f"{one.score:.3f}",
+            run.headline_title: f"{one.score:.3f}",
             "Loss": f"{one.loss:.4f}",
             "Share of the blend": f"{one.weight:.0%}" if one is not final else "",
         }
@@ -75,39 +74,42 @@ def learner_rows(run: Run) -> Rows:
     ]
 
 
-def sweep_rows(sweep: Sweep, dossier: Dossier) -> Rows:
-    kind, rows = dossier.run.kind, []
-    for stop, verdict in zip(sweep.stops, sweep.verdicts(dossier.run, dossier.target), strict=True):
-        scores = {name: stop.assessment.estimates[name] for name in (kind.headline, "precision", "recall")}
+def sweep_rows(sweep: Sweep, run: Run) -> Rows:
+    kind, rows = run.kind, []
+    for outcome, verdict in zip(sweep.outcomes, sweep.verdicts(run), strict=True):
+        scores = {name: outcome.evaluation.estimates[name] for name in (run.evaluation.headline, "precision", "recall")}
         rows.append(
-            {DIALS[sweep.setting].short: f"{stop.value:.3g}" + " (this run)" * (stop.value == sweep.current)}
-            | {kind.metrics[name]: number(found.value) for name, found in scores.items()}
-            | {"Flagged": f"{stop.flagged:.1%}", "Verdict": verdict + " †" * stop.contradicted}
+            {
+                run.kind.sweepable[sweep.setting].short_title: f"{outcome.value:.3g}"
+                + " (this run)" * (outcome.value == sweep.current)
+            }
+            | {kind.scores.metrics[name]: number(found.value) for name, found in scores.items()}
+            | {"Flagged": f"{outcome.flagged:.1%}", "Verdict": verdict + " †" * outcome.contradicted}
         )
     return rows
 
 
-def spot_check_text(dossier: Dossier) -> str:
+def spot_check_text(run: Run) -> str:
     """What the answers say about the assumptions, once there are enough."""
-    review = dossier.review
+    review = run.review
     if review.objections:
         advice = "Another threshold may suit the true labels better."
         return " ".join(
             ["The answers contradict the assumptions, so the verdict rests on them alone.", *review.objections, advice]
         )
-    if review.alone:
+    if review.rests_on_answers_alone:
         return "The weak estimate was in doubt, so the verdict rests on the answers alone."
     return "The answers agree with the weak labels, so the estimates use both. A small bias could still go unnoticed."
 
 
-def sweep_caveat(dossier: Dossier) -> str:
+def sweep_caveat(run: Run) -> str:
     """What to say ahead of any sweep."""
-    if dossier.review.objections:
+    if run.review.objections:
         return "This goes by the weak labels, which your spot check contradicts. Trust the spot check. "
-    return "This goes by the weak labels alone, without your spot check. " * dossier.review.counts
+    return "This goes by the weak labels alone, without your spot check. " * run.review.has_enough_answers
 
 
-def differing_settings(runs: Mapping[str, Dossier]) -> Rows:
+def differing_settings(runs: Mapping[str, Run]) -> Rows:
     """A row for each setting on which the runs differ."""
     values = {name: _settings(one) for name, one in runs.items()}
     rows = []
@@ -118,9 +120,9 @@ def differing_settings(runs: Mapping[str, Dossier]) -> Rows:
     return rows
 
 
-def _settings(dossier: Dossier) -> dict[str, object]:
-    spec = structs.asdict(dossier.run.spec)
-    added = {"method": dossier.run.kind.title, "target": dossier.target, "threshold": dossier.notes.threshold}
+def _settings(run: Run) -> dict[str, object]:
+    spec = structs.asdict(run.spec)
+    added = {"method": run.kind.wording.title, "threshold": run.user_threshold}
     return structs.asdict(spec.pop("settings")) | spec | added
 
 

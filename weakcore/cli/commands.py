@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from weakcore.errors import InputError
 from weakcore.events import Event, Progress
+from weakcore.findings import GiveAway, Grouped
 from weakcore.labels import KINDS
 from weakcore.runs.command import read_edits
 from weakcore.runs.run import Run
@@ -79,9 +80,9 @@ def _spec(args: Namespace) -> Spec:
     for other in KINDS.values():
         if stray := [name for name in other.options if name in given and name not in kind.options]:
             raise InputError(f"--{stray[0]} is for --method {other.method}, not {kind.method}. Leave it out.")
-    if args.bag is not None and not kind.bagged:
+    if args.bag is not None and not kind.takes("bag"):
         raise InputError(f"--bag is not for --method {kind.method}. To keep rows together in every split, use --group.")
-    if args.positive and not kind.yes_no:
+    if args.positive and not kind.takes("positive"):
         raise InputError(f"--positive is not for --method {kind.method}, whose labels are sets or 0/1. Leave it out.")
     if not args.label and args.weaken is None and args.edits is None:
         raise InputError("Name the column of weak labels with --label.")
@@ -119,16 +120,22 @@ def _check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
 
 def _describe(run: Run) -> str:
     verdict, features = run.verdict(), run.model.features
-    lines = [f"Verdict: {verdict}", fill(verdict.text, 100), "", f"Labels: {run.fit.labels.summary().text}", ""]
+    lines = [
+        f"Verdict: {verdict}",
+        fill(verdict.text, 100),
+        "",
+        f"Labels: {run.kind.summarise(run.fit.labels).text}",
+        "",
+    ]
     lines.append(f"{'':20}estimate  90% interval" + ("     true" if run.true_scores else ""))
     for name, found in run.estimates.items():
         true = f"   {run.true_scores[name]:.3f}" if name in run.true_scores else ""
-        lines.append(f"{run.kind.metrics[name]:20}{found.value:8.3f}  {found.low:.3f} to {found.high:.3f}{true}")
+        lines.append(f"{run.kind.scores.metrics[name]:20}{found.value:8.3f}  {found.low:.3f} to {found.high:.3f}{true}")
     lines += ["", f"Learned from {len(features.columns):,} columns."]
     lines += [fill(f"Left out {name!r}: {why}", 100) for name, why in list(features.left_out.items())[:20]]
     lines += [
         fill(finding.text, 100)
-        for finding in run.fit.assessment.findings
-        if finding.serious or finding.check not in ("give-away", "groups")
+        for finding in run.evaluation.findings
+        if finding.serious or not isinstance(finding, GiveAway | Grouped)  # those are among the columns left out
     ]
     return "\n".join(lines)

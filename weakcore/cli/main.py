@@ -9,8 +9,8 @@ from importlib import import_module
 from pathlib import Path
 
 from weakcore.errors import InputError
-from weakcore.runs.spec import METHODS
-from weakcore.settings import PRESETS, RISKS
+from weakcore.labels import KINDS
+from weakcore.settings import MARKINGS, METRICS, PRESETS, RISKS
 from weakcore.tables.options import ReadOptions
 
 
@@ -26,7 +26,7 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--method",
         required=True,
-        choices=METHODS,
+        choices=list(KINDS),
         help="positive and unlabelled, candidate sets, bags, or incomplete tags",
     )
     for name, metavar, text in (
@@ -66,6 +66,12 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--missing", type=float, metavar="M", help="lcforest: the share of tags not recorded (default: estimated)"
     )
+    train.add_argument(
+        "--marking",
+        choices=MARKINGS,
+        help="pu, lcforest: how positives came to be marked; random vouches for no bias (default: unknown)",
+    )
+    train.add_argument("--metric", choices=METRICS, help="pu, mil: the headline score (default: f1)")
     train.add_argument("--preset", choices=PRESETS, help="default: best")
     train.add_argument("--risk", choices=RISKS, help="pu with the published preset (default: unbiased)")
     train.add_argument("--rounds", type=int, metavar="N", help="the most boosting rounds, or layers")

@@ -7,10 +7,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from msgspec import Struct
 
-from weakcore.labels.base import WeakLabels
-from weakcore.labels.draws import Draws
+from weakcore.evaluation.bootstrap import Bootstrap
+from weakcore.labels import kind_of
+from weakcore.labels.kind import Kind
+from weakcore.labels.likelihood import WeakLabels
+from weakcore.labels.metrics import Draws
 
-DRAWS = 300
 LOWER_IS_BETTER = {"hamming_loss"}
 NOT_A_SCORE = {"prior"}
 
@@ -21,26 +23,36 @@ class Estimate(Struct, frozen=True):
     high: float
 
 
-def scores_of(labels: WeakLabels, probability: np.ndarray, threshold: float, draws: Draws) -> dict[str, np.ndarray]:
-    found = labels.estimate(probability, labels.decide(probability, threshold), draws)
-    return {name: found[name].clip(0, 1) for name in labels.metrics}
+def draw_scores(labels: WeakLabels, probability: np.ndarray, threshold: float, bootstrap: Bootstrap) -> Draws:
+    """Every score that the weak labels of these held-out rows give, on the rows and on each resample of them."""
+    scores = kind_of(labels).scores
+    draws = scores.estimate(labels, probability, labels.target.decide(probability, threshold), bootstrap)
+    return {name: draws[name].clip(0, 1) for name in scores.metrics}
+
+
+def draw_true_scores(
+    kind: Kind, truth: np.ndarray, probability: np.ndarray, threshold: float, bootstrap: Bootstrap
+) -> Draws:
+    """Those of the kind's scores that true labels give."""
+    draws = kind.target.measure(truth, probability, kind.target.decide(probability, threshold), bootstrap)
+    return {name: draws[name].clip(0, 1) for name in kind.scores.metrics if name in draws}
 
 
 def point_scores(labels: WeakLabels, probability: np.ndarray, threshold: float) -> dict[str, float]:
-    return {
-        name: float(found[0]) for name, found in scores_of(labels, probability, threshold, Draws(labels.weight)).items()
-    }
+    draws = draw_scores(labels, probability, threshold, Bootstrap(labels.weight))
+    return {name: float(values[0]) for name, values in draws.items()}
 
 
 def true_scores(
-    labels: WeakLabels, values: np.ndarray, known: np.ndarray, probability: np.ndarray, threshold: float
+    kind: Kind, truth: np.ndarray, probability: np.ndarray, threshold: float, weight: np.ndarray | None = None
 ) -> dict[str, float]:
-    """The scores against true labels, on the rows where they are known."""
-    rows = np.flatnonzero(known)
-    if not len(rows):
+    """The scores against (n, K) true labels. Rows whose label is not known get a `weight` of 0."""
+    weight = np.ones(len(truth)) if weight is None else weight
+    known = np.flatnonzero(weight)
+    if not len(known):
         return {}
-    found = point_scores(labels.exact(values).take(rows), probability[rows], threshold)
-    return {name: value for name, value in found.items() if name not in labels.weak_only}
+    draws = draw_true_scores(kind, truth[known], probability[known], threshold, Bootstrap(weight[known]))
+    return {name: float(values[0]) for name, values in draws.items()}
 
 
 def intervals(
@@ -49,7 +61,7 @@ def intervals(
     headline: str = "",
     unseen: float = 0,
 ) -> dict[str, Estimate]:
-    """Bootstrap intervals from `scores_of`, widened in two ways.
+    """Bootstrap intervals from `draw_scores`, widened in two ways.
 
     The model was chosen over `rivals` on these same rows, so the bad end gives back the gain that choosing makes on
     resamples (Efron's optimism). And each row was scored by a model that lacked the share `unseen` of the training
@@ -71,7 +83,7 @@ def intervals(
     return found
 
 
-def toward(found: Mapping[str, Estimate], blind: Mapping[str, Estimate], trust: float) -> dict[str, Estimate]:
+def shrink_toward(found: Mapping[str, Estimate], blind: Mapping[str, Estimate], trust: float) -> dict[str, Estimate]:
     """For a model that may owe its scores to luck: values drawn toward a blind model's, in intervals that hold both."""
     return {
         name: Estimate(

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from weakcore.evaluation.bootstrap import Z90, Bootstrap
 from weakcore.evaluation.intervals import Estimate, intervals
-from weakcore.labels.base import WeakLabels
-from weakcore.labels.draws import Z90, Draws
+from weakcore.labels.likelihood import WeakLabels
 
 MOST_ROWS = 400
 DRAWS = 1500
@@ -20,25 +21,31 @@ BLIND = (0.5, 0.7)
 """The beta distribution of how much of that prior ignores the model."""
 KNOWN_SHARE = 0.1
 """This much of the sample goes to rows that the weak label should settle, to see whether it does."""
-TRUST, ASTRAY = 0.5, 0.12
+TRUST, ERROR_IF_WRONG = 0.5, 0.12
 """Before the answers: the chance that the assumptions hold, and the usual error of a weak estimate if they don't."""
 BEYOND = 1 / 3
 """An end of a weak interval gives way only if this share of the answers' draws lie beyond it."""
 
 
-class Reweighted(Draws):
-    """Draws whose row weights are given, one line of `weights` for each."""
+class Reweighted(Bootstrap):
+    """Resamples whose row weights are given, one line of `weights` for each."""
 
     def __init__(self, weights: np.ndarray) -> None:
         super().__init__(weights[0])
-        self.count, self._weights = len(weights) - 1, weights
+        self.n_resamples, self._weights = len(weights) - 1, weights
 
     def total(self, values: np.ndarray) -> np.ndarray:
         return self._weights @ values
 
 
+class WeightedAnswers(NamedTuple):
+    truth: np.ndarray
+    probability: np.ndarray
+    bootstrap: Bootstrap
+
+
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SamplingPlan:
     """A sampling plan for held-out rows. Rows are counted as `labels` counts them."""
 
     labels: WeakLabels
@@ -48,7 +55,7 @@ class Sample:
 
     @cached_property
     def scores(self) -> np.ndarray:
-        return self.labels.link(self.probability.astype(float))
+        return self.labels.target.link(self.probability.astype(float))
 
     @cached_property
     def possible(self) -> np.ndarray:
@@ -66,7 +73,7 @@ class Sample:
         Flagged and other rows are cut into bands by how wrong the model expects to be. Half of the sample is spread
         evenly, and half goes where it cuts the variance most (Neyman's allocation).
         """
-        predicted, weight = self.labels.decide(self.probability, self.threshold), self.labels.weight
+        predicted, weight = self.labels.target.decide(self.probability, self.threshold), self.labels.weight
         belief = self.labels.posterior(self.scores)
         doubt = np.sqrt(abs(predicted - belief).sum(1) + 0.1 * np.average(belief.sum(1), weights=weight))
         side = predicted.any(1) + 2 * self.known
@@ -94,20 +101,24 @@ class Sample:
 
     def clashes(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Which of these rows' true labels are impossible, if their weak labels mean what they are taken to mean."""
-        return (abs(self.possible[rows] - values) == 1).any(1) | (self.labels.decide(values * 1.0) != values).any(1)
+        return (abs(self.possible[rows] - values) == 1).any(1) | (
+            self.labels.target.decide(values * 1.0) != values
+        ).any(1)
 
     @cached_property
     def _imagined(self) -> tuple[np.ndarray, np.ndarray]:
         """Some rows of each stratum, with labels drawn in turn from another row's scores and from their own."""
         (stratum, share), labels, rng = self._design, self.labels, np.random.default_rng(3)
         rows = np.concatenate([rng.choice(np.flatnonzero(stratum == k), IMAGINED) for k in range(len(share))])
-        others = rng.choice(labels.n, labels.n, p=labels.weight / labels.weight.sum())
+        others = rng.choice(labels.n_rows, labels.n_rows, p=labels.weight / labels.weight.sum())
         belief = labels.posterior(self.scores)[rows]
         belief[::2] = labels.posterior(self.scores[others])[rows[::2]]
-        return rows, labels.decide(labels.probability(labels.link(belief) + rng.logistic(size=belief.shape)))
+        return rows, labels.target.decide(
+            labels.target.probability(labels.target.link(belief) + rng.logistic(size=belief.shape))
+        )
 
-    def weigh(self, rows: np.ndarray, values: np.ndarray) -> tuple[WeakLabels, np.ndarray, Draws]:
-        """Exact labels, probabilities and draws that stand for new data, given the true `values` of sampled rows.
+    def weigh(self, rows: np.ndarray, values: np.ndarray) -> WeightedAnswers:
+        """The sampled rows, with their true `values`, weighted to stand for new data.
 
         This is a Bayesian bootstrap within each stratum. So that ten right out of ten is no certainty, a stratum also
         gets one answer's worth of imagined rows.
@@ -120,10 +131,9 @@ class Sample:
         counts = np.c_[np.ones((len(counts), len(rows))), counts]
         weights = np.vstack([counts[0], rng.gamma(counts[1:]) + 1e-30]) * labels.weight[every]
         inside = stratum[:, None] == np.arange(len(share))
-        sizes = Draws(labels.weight, self.groups, DRAWS).mean(inside)
+        sizes = Bootstrap(labels.weight, self.groups, DRAWS).mean(inside)
         weights *= labels.weight.sum() * (sizes / (weights @ inside[every]))[:, stratum[every]]
-        exact = labels.take(every, weights[0]).exact(np.vstack([values, made_up]))
-        return exact, self.probability[every], Reweighted(weights)
+        return WeightedAnswers(np.vstack([values, made_up]), self.probability[every], Reweighted(weights))
 
 
 def disagrees(weak: Estimate, drawn: np.ndarray) -> bool:
@@ -134,12 +144,12 @@ def disagrees(weak: Estimate, drawn: np.ndarray) -> bool:
 
 
 def combine(name: str, drawn: np.ndarray, weak: Estimate | None, unseen: float) -> Estimate:
-    """The 90% interval of the answers' draws, with the weak estimate, if any, as a prior that may have gone astray."""
+    """The 90% interval of the answers' draws, with the weak estimate, if any, as a prior that may have been wrong."""
     weight = np.ones(len(drawn))
     if weak is not None:
         below, above = max(weak.value - weak.low, 0.002) / Z90, max(weak.high - weak.value, 0.002) / Z90
         weight = np.zeros(len(drawn))
-        for chance, extra in ((TRUST, 0.0), (1 - TRUST, ASTRAY)):
+        for chance, extra in ((TRUST, 0.0), (1 - TRUST, ERROR_IF_WRONG)):
             low, high = np.hypot(below, extra), np.hypot(above, extra)
             z = (drawn - weak.value) / np.where(drawn < weak.value, low, high)
             weight += chance * np.exp(-z * z / 2) / (low + high) + 1e-12

@@ -11,7 +11,7 @@ import pandas as pd
 
 from weakcore.errors import InputError
 from weakcore.settings import Marks
-from weakcore.tables.cells import read_flags
+from weakcore.tables.cells import read_flags, read_keys
 from weakcore.tables.sets import read_sets
 from weakcore.tables.table import Table
 
@@ -27,6 +27,21 @@ def one_column(columns: Sequence[str], what: str) -> str:
     if len(columns) != 1:
         raise InputError(f"{what} must be in one column, but {len(columns) or 'none'} were chosen. Choose one.")
     return columns[0]
+
+
+def read_bag_ids(table: Table, column: str | None) -> np.ndarray:
+    """(n,) each row's bag, counted from 0."""
+    if column is None:
+        raise InputError(
+            "Multiple-instance learning needs to know each row's bag. Choose the column of bag ids (--bag)."
+        )
+    bag = read_keys(table.cells(column))
+    if (blank := np.flatnonzero(bag < 0)).size:
+        raise InputError(
+            f"The bag id in {column!r} is blank on {len(blank):,} rows, first on row {blank[0] + 1:,} of the data. "
+            "Give every row its bag's id; if it is written once for each bag, fill it down."
+        )
+    return bag
 
 
 def read_yes_no_truth(table: Table, marks: Marks) -> Truth:
@@ -73,19 +88,19 @@ def read_matrix_truth(table: Table, marks: Marks, classes: tuple[str, ...] | Non
 
 
 def apply_edits(
-    face: np.ndarray, classes: tuple[str, ...], edits: Mapping[int, tuple[str, ...]]
+    values: np.ndarray, classes: tuple[str, ...], edits: Mapping[int, tuple[str, ...]]
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """The labels with edited rows replaced. A new name becomes a new class."""
     if not edits:
-        return face, classes
+        return values, classes
     rows = np.fromiter(edits, int, len(edits))
-    if rows.min() < 0 or rows.max() >= len(face):
-        raise InputError(f"Row {rows.max() + 1:,} is marked, but the table has {len(face):,} rows. Clear the marks.")
+    if rows.min() < 0 or rows.max() >= len(values):
+        raise InputError(f"Row {rows.max() + 1:,} is marked, but the table has {len(values):,} rows. Clear the marks.")
     codes, sets = pd.factorize(pd.Series(list(edits.values()), dtype=object))
     classes = tuple(dict.fromkeys([*classes, *(name for names in sets for name in names)]))
-    face = np.pad(face, ((0, 0), (0, len(classes) - face.shape[1])))
-    face[rows] = np.array([[name in names for name in classes] for names in sets], bool)[codes]
-    return face, classes
+    values = np.pad(values, ((0, 0), (0, len(classes) - values.shape[1])))
+    values[rows] = np.array([[name in names for name in classes] for names in sets], bool)[codes]
+    return values, classes
 
 
 def join_sets(values: np.ndarray, classes: Sequence[str]) -> np.ndarray:

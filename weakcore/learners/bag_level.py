@@ -8,18 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from msgspec import Struct
 from scipy.special import expit
 
-from weakcore.labels.bags import Bags, bag_scores
-from weakcore.labels.draws import Draws
+from weakcore.labels.bags.likelihood import Bags, bag_scores
+from weakcore.labels.bags.scores import bag_metrics
+from weakcore.labels.metrics import Draws, Resampler
 from weakcore.learners.basis import Basis, LinearModel
 from weakcore.learners.blend import Mix, mix
-from weakcore.learners.folds import Problem
 from weakcore.learners.forest import Forest, Grower
+from weakcore.learners.problem import Problem
 from weakcore.learners.ridge import Ridge
 from weakcore.learners.scaling import Scaler
 from weakcore.settings import Settings
@@ -53,26 +54,29 @@ class BagModel(Struct, frozen=True, eq=False):
 
 class LearnedBags(NamedTuple):
     model: BagModel
-    held_probability: np.ndarray
+    held_out_probability: np.ndarray
     """For each held-out row, its bag's."""
-    estimate: Callable[[Draws], dict[str, np.ndarray]]
+    estimate: Callable[[Resampler], Draws]
 
 
-def learn_bags(problem: Problem, held_scores: np.ndarray, settings: Settings) -> LearnedBags | None:
-    labels = problem.held_labels
-    if settings.preset != "best" or not isinstance(labels, Bags) or not labels.ambiguous:
+def learn_bags(problem: Problem, held_out_scores: np.ndarray, settings: Settings) -> LearnedBags | None:
+    labels = cast(Bags, problem.held_out_labels)
+    if settings.preset != "best" or not labels.is_ambiguous:
         return None
     if not LEAST_BAGS <= len(labels.sizes) <= MOST_BAGS:
         return None
     first, rng = np.unique(labels.bag, return_index=True)[1], problem.rng(9)
-    bags, groups = labels.take(first), problem.groups[problem.held][first]
-    ranges = _ranges(problem.X[problem.held], labels.bag)
+    bags, groups = labels.take(first), problem.splitter.groups[problem.held_out][first]
+    ranges = _ranges(problem.X[problem.held_out], labels.bag)
     kernel = Basis(scaler := Scaler.fit(ranges, rng), scaler.transform(rng.permutation(ranges)[:600]), 0.5)
-    grower, features = Grower(ranges, bags.face, bags.weight, problem.pulse), min(ranges.shape[1] // 3 + 1, 200)
+    grower, features = (
+        Grower(ranges, bags.observed, bags.weight, problem.check_cancelled),
+        min(ranges.shape[1] // 3 + 1, 200),
+    )
     forest, votes = grower.bagged(groups, 120, 0.75, rng, best=False, features=features, leaf=1)
-    ridge, left_out = Ridge(kernel, ranges, bags, groups, problem.pulse).fit(bags.face)
-    answers = _log_odds(held_scores, labels.bag, votes, left_out)
+    ridge, left_out = Ridge(kernel, ranges, bags, groups, problem.check_cancelled).fit(bags.observed)
+    answers = _log_odds(held_out_scores, labels.bag, votes, left_out)
     found = mix(bags, answers)
     scores = found.scores(answers)[:, 0]
     model = BagModel((forest, ridge), found.weights, found.bias)
-    return LearnedBags(model, expit(scores)[labels.bag], partial(labels.bag_estimates, scores))
+    return LearnedBags(model, expit(scores)[labels.bag], partial(bag_metrics, labels, scores))

@@ -44,10 +44,10 @@ class Basis(Struct, frozen=True, eq=False):
         out -= gamma * np.einsum("ij,ij->i", landmarks, landmarks)
         return np.exp(out.clip(-30, 0, out=out), out=out)
 
-    def axes(self, X: np.ndarray, weight: np.ndarray, pulse: Callable[[], None]) -> Axes:
+    def axes(self, X: np.ndarray, weight: np.ndarray, check_cancelled: Callable[[], None]) -> Axes:
         def in_place(change: Callable[[slice], np.ndarray]) -> None:
             for part in parts:
-                pulse()
+                check_cancelled()
                 A[part] = change(part)
 
         width = X.shape[1] if self.landmarks is None else len(self.landmarks)

@@ -15,11 +15,12 @@ from weakcore.learners import presets
 from weakcore.learners.basis import LinearModel
 from weakcore.learners.blend import Mix, mix
 from weakcore.learners.boosting import BoostedTrees
-from weakcore.learners.folds import Problem
+from weakcore.learners.callback import Callback
 from weakcore.learners.learner import Learner, Stage
 from weakcore.learners.network import Networks
+from weakcore.learners.problem import Problem
 from weakcore.learners.screening import Narrow
-from weakcore.learners.step import Learned, Member, Step, Watcher
+from weakcore.learners.step import Learned, Member, Step
 from weakcore.parallel import each
 from weakcore.settings import Settings
 
@@ -42,7 +43,7 @@ class Kept(NamedTuple):
     learner: Learner
     number: int
     stages: list[Stage]
-    held_scores: np.ndarray
+    held_out_scores: np.ndarray
     calibration: Mix
 
     def model(self) -> Any:
@@ -50,7 +51,7 @@ class Kept(NamedTuple):
 
 
 def lockstep(learner: Learner, stride: int, calibrated: bool = False) -> Iterator[tuple[Step, list[Stage]]]:
-    """Advance all folds together, `stride` stages at a time."""
+    """Advance all folds together, `stride` stages at a time. With each step come the stages of the final model."""
     problem, done = learner.problem, 0
     runs = learner.teams()
     while done < learner.stages:
@@ -58,80 +59,89 @@ def lockstep(learner: Learner, stride: int, calibrated: bool = False) -> Iterato
         teams = each(lambda run, count=count: next(islice(run, count - 1, None)), runs)  # type: ignore[misc]
         stages = list(chain(*teams))
         done += count
-        held = cache(partial(_held_scores, stages))
-        yield Step(done, problem, held, partial(_mean_scores, stages), calibrated, stages[-1].terms), stages
+        held = cache(partial(_held_out_scores, stages))
+        predicting = [stage for stage, fold in zip(stages, problem.folds, strict=True) if fold.predicts]
+        yield Step(done, problem, held, partial(_mean_scores, predicting), calibrated, stages[-1].terms), predicting
 
 
-def _held_scores(stages: list[Stage]) -> np.ndarray:
-    return np.concatenate([stage.held_scores() for stage in stages]).astype(np.float32)
+def _held_out_scores(stages: list[Stage]) -> np.ndarray:
+    return np.concatenate([stage.held_out_scores() for stage in stages]).astype(np.float32)
 
 
 def _mean_scores(stages: list[Stage], X: np.ndarray) -> np.ndarray:
     return np.mean([stage.scores(X) for stage in stages if stage.scores], axis=0)
 
 
-def best_stage(learner: Learner, watcher: Watcher, span: tuple[float, float], live: bool = False) -> Kept:
+def best_stage(learner: Learner, callback: Callback, span: tuple[float, float], live: bool = False) -> Kept:
     """Train until the calibrated held-out likelihood stops rising."""
     best: Kept | None = None
     idle = 0
-    for step, stages in lockstep(learner, 1 if live and watcher.every_step else learner.stride):
-        watcher.progress(span[0] + (span[1] - span[0]) * step.number / learner.stages, f"Training the {learner.name}")
+    for step, stages in lockstep(learner, 1 if live and callback.wants_every_step else learner.stride):
+        callback.on_progress(
+            span[0] + (span[1] - span[0]) * step.number / learner.stages, f"Training the {learner.name}"
+        )
         if live:
-            watcher.step(step)
+            callback.on_step(step)
         if step.number % learner.stride and step.number < learner.stages:
             continue
-        calibration = mix(learner.problem.held_labels, [step.held_scores()])
+        calibration = mix(learner.problem.held_out_labels, [step.held_out_scores()])
         idle += 1
         if best is None or calibration.loss < best.calibration.loss:
-            best, idle = Kept(learner, step.number, stages, step.held_scores(), calibration), 0
+            best, idle = Kept(learner, step.number, stages, step.held_out_scores(), calibration), 0
         if idle >= learner.patience:
             break
     assert best is not None
     return best
 
 
-def settled(problem: Problem, scores: np.ndarray) -> Problem:
-    return replace(problem, labels=problem.labels.settle(problem.held_labels, scores))
+def with_parameters(problem: Problem, scores: np.ndarray) -> Problem:
+    return replace(problem, labels=problem.labels.fit_parameters(problem.held_out_labels, scores))
 
 
-def learn(problem: Problem, settings: Settings, watcher: Watcher) -> Learned:
-    if not problem.labels.settled:
-        watcher.progress(0.02, "Estimating the prior")
-        problem = settled(problem, best_stage(presets.pilot(problem, settings), Watcher(), (0, 0)).held_scores)
+def learn(problem: Problem, settings: Settings, callback: Callback) -> Learned:
+    if not problem.labels.has_parameters:
+        callback.on_progress(0.02, "Estimating the prior")
+        problem = with_parameters(
+            problem,
+            best_stage(presets.pilot(problem.without_refit(), settings), callback.silent(), (0, 0)).held_out_scores,
+        )
     if settings.preset == "published":
-        return _learn_published(problem, settings, watcher)
-    kept = [best_stage(presets.boosting(problem, settings), watcher, (0.03, 0.45), live=True)]
-    problem = settled(problem, kept[0].held_scores)
+        return _learn_published(problem, settings, callback)
+    kept = [best_stage(presets.boosting(problem, settings), callback, (0.03, 0.45), live=True)]
+    problem = with_parameters(problem, kept[0].held_out_scores)
     others = presets.others(problem, settings)
     edges = np.interp(
         np.cumsum([0] + [other.cost for other in others]), [0, sum(other.cost for other in others)], [0.45, 0.92]
     )
-    kept += [best_stage(other, watcher, (edges[k], edges[k + 1])) for k, other in enumerate(others)]
+    kept += [best_stage(other, callback, (edges[k], edges[k + 1])) for k, other in enumerate(others)]
     return blend(problem, kept)
 
 
 def blend(problem: Problem, kept: list[Kept]) -> Learned:
-    scores = [member.held_scores for member in kept]
-    found = mix(problem.held_labels, scores)
+    scores = [member.held_out_scores for member in kept]
+    found = mix(problem.held_out_labels, scores)
     chosen = np.flatnonzero(found.weights >= LEAST_SHARE * found.weights.sum())
-    problem = settled(problem, found.scores(scores))
-    found = mix(problem.held_labels, [scores[k] for k in chosen])
+    problem = with_parameters(problem, found.scores(scores))
+    found = mix(problem.held_out_labels, [scores[k] for k in chosen])
     shares = np.bincount(chosen, found.weights / (found.weights.sum() or 1), len(kept))
     members = [
-        Member(m.learner.name, m.calibration.scores([m.held_scores]), share, m.number)
+        Member(m.learner.name, m.calibration.scores([m.held_out_scores]), share, m.number)
         for m, share in zip(kept, shares, strict=True)
     ]
     scorer = Blend(tuple(kept[k].model() for k in chosen), found.weights, found.bias)
     return Learned(scorer, problem.labels, found.scores([scores[k] for k in chosen]), members)
 
 
-def _learn_published(problem: Problem, settings: Settings, watcher: Watcher) -> Learned:
-    learner = presets.boosting(presets.with_final_fold(problem), settings)
-    for step, stages in lockstep(learner, 1 if watcher.every_step else learner.stride, calibrated=True):
-        watcher.progress(0.05 + 0.87 * step.number / learner.stages, f"Training the {learner.name}")
-        watcher.step(replace(step, problem=problem, scores=partial(_mean_scores, stages[-1:])))
-    scorer = Blend((learner.merge([stages[-1].model()]),), np.ones(1), np.zeros(problem.labels.width))
-    return Learned(scorer, problem.labels, step.held_scores(), [])
+def _learn_published(problem: Problem, settings: Settings, callback: Callback) -> Learned:
+    learner = presets.boosting(problem, settings)
+    for step, stages in lockstep(learner, 1 if callback.wants_every_step else learner.stride, calibrated=True):
+        callback.on_progress(0.05 + 0.87 * step.number / learner.stages, f"Training the {learner.name}")
+        callback.on_step(step)
+        last_stages = stages
+    scorer = Blend(
+        (learner.merge([stage.model() for stage in last_stages]),), np.ones(1), np.zeros(problem.labels.n_outputs)
+    )
+    return Learned(scorer, problem.labels, step.held_out_scores(), [])
 
 
 def steps(problem: Problem, settings: Settings) -> Iterator[Step]:

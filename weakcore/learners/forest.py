@@ -64,13 +64,18 @@ class Grown(NamedTuple):
 class Grower:
     """Grows trees on one table. A random forest picks the best of some splits; a completely random one takes any."""
 
-    def __init__(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray, pulse: Callable[[], None]) -> None:
+    def __init__(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray, check_cancelled: Callable[[], None]) -> None:
         self.weight = weight
-        self.X, self.Y, self.pulse, self._labels = X, Y.astype(float), pulse, sparse.csr_array(Y, dtype=np.float32)
+        self.X, self.Y, self.check_cancelled, self._labels = (
+            X,
+            Y.astype(float),
+            check_cancelled,
+            sparse.csr_array(Y, dtype=np.float32),
+        )
         self._columns = sparse.csc_array(X) if np.count_nonzero(X) < 0.1 * X.size else np.asfortranarray(X)
 
     def tree(self, weight: np.ndarray, seed: int, *, best: int, features: int, leaf: int) -> Grown:
-        self.pulse()
+        self.check_cancelled()
         target, rng = self.Y, np.random.default_rng(seed)
         if target.shape[1] > SPLIT_OUTPUTS:  # splitting on a random sketch of many labels is as good, and far cheaper
             target = self._labels @ rng.standard_normal((target.shape[1], SPLIT_OUTPUTS // 2))

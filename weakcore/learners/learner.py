@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weakcore.learners.folds import Fold, Problem
+from weakcore.learners.problem import Problem
+from weakcore.splits.splitter import Fold
 
 
 class Stage(NamedTuple):
     """One fold's model at one point of its training. Both calls are made only when needed."""
 
-    held_scores: Callable[[], np.ndarray]
+    held_out_scores: Callable[[], np.ndarray]
     """Valid until the next stage."""
     model: Callable[[], Any]
     """Valid for good."""

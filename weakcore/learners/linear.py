@@ -9,8 +9,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from weakcore.learners.basis import Basis, LinearModel
-from weakcore.learners.folds import Fold, Problem
 from weakcore.learners.learner import Learner, Stage
+from weakcore.learners.problem import Problem
+from weakcore.splits.splitter import Fold
 
 
 class Linear(Learner):
@@ -26,22 +27,22 @@ class Linear(Learner):
     def __init__(self, problem: Problem, basis: Basis, rows: int, steps: int) -> None:
         super().__init__(problem)
         self.basis, self.steps, self.stages = basis, steps, len(self.penalties)
-        self.rows, self.labels = problem.sample(np.arange(len(problem.X)), rows, problem.rng(2))
-        self.start = problem.labels.start()
+        self.rows, self.labels = problem.subsample(np.arange(len(problem.X)), rows, problem.rng(2))
+        self.start = problem.labels.initial_scores()
         curvature = self.labels.curvature(np.tile(self.start, (len(self.rows), 1))).mean(1) + 1e-9
         self.centre, self.directions, self.energy, self.turned = basis.axes(
-            problem.X[self.rows], curvature, problem.pulse
+            problem.X[self.rows], curvature, problem.check_cancelled
         )
         self.bias_energy = curvature.sum()
 
     def train(self, fold: Fold) -> Iterator[Stage]:
         inside = np.flatnonzero(np.isin(self.rows, fold.train))
         A, labels = self.turned[inside], self.labels.take(inside)
-        held = self.basis.expand(self.problem.X[fold.held])
-        shape = (A.shape[1] + 1, labels.width)
+        held = self.basis.expand(self.problem.X[fold.held_out])
+        shape = (A.shape[1] + 1, labels.n_outputs)
 
         def objective(scaled: np.ndarray, penalty: float, scale: np.ndarray) -> tuple[float, np.ndarray]:
-            self.problem.pulse()
+            self.problem.check_cancelled()
             w = scaled.reshape(shape) * scale
             scores = A @ w[:-1].astype(np.float32) + (w[-1] + self.start).astype(np.float32)
             gradient = labels.gradient(scores)

@@ -10,9 +10,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.lib.stride_tricks import sliding_window_view
 
-from weakcore.learners.folds import Fold, Problem
 from weakcore.learners.learner import Learner, Stage
+from weakcore.learners.problem import Problem
 from weakcore.learners.scaling import Scaler
+from weakcore.splits.splitter import Fold
 
 Layers = tuple[np.ndarray, ...]
 """Each layer's weights, with its biases as the last row. In training they are stacks, of one network a fold."""
@@ -76,12 +77,14 @@ class Network(Learner):
     ) -> None:
         super().__init__(problem)
         self.scaler, self.Z = scaler, scaler.transform(problem.X)
-        self.shapes = [(a + 1, b) for a, b in pairwise([self.Z.shape[1], *hidden, problem.labels.width])]
+        self.shapes = [(a + 1, b) for a, b in pairwise([self.Z.shape[1], *hidden, problem.labels.n_outputs])]
         self.batch, self.stages, self.rate = batch, stages, rate
-        oversize = problem.labels.n / (problem.labels.unit.max() + 1) / batch  # a step takes at least one whole bag
+        oversize = (
+            problem.labels.n_rows / (problem.labels.units.max() + 1) / batch
+        )  # a step takes at least one whole bag
         self.steps = max(int(steps / max(oversize, 1)), 4 * stages)
-        gaps = 0.7 if problem.labels.incomplete else 0.5  # a few marked rows are easier to memorise
-        self.noise = gaps * neighbour_gap(self.Z, problem.labels.evidence, problem.rng(4))
+        gaps = 0.7 if problem.labels.hides_positives else 0.5  # a few marked rows are easier to memorise
+        self.noise = gaps * neighbour_gap(self.Z, problem.labels.n_labels, problem.rng(4))
 
     def _layers(self, flat: np.ndarray) -> Layers:
         parts = np.split(flat, np.cumsum([a * b for a, b in self.shapes])[:-1], axis=-1)
@@ -92,11 +95,11 @@ class Network(Learner):
 
         Each pass takes all rows with the rarer label and a fresh few of the rest.
         """
-        marked = int(self.problem.labels.face[fold.train].any(1).sum())
+        marked = int(self.problem.labels.is_marked[fold.train].sum())
         budget = max(3 * min(marked, len(fold.train) - marked) or marked, 4 * self.batch)
         while True:
-            rows, labels = self.problem.sample(fold.train, budget, rng)
-            turn = rng.permutation(labels.unit.max() + 1)[labels.unit]
+            rows, labels = self.problem.subsample(fold.train, budget, rng)
+            turn = rng.permutation(labels.units.max() + 1)[labels.units]
             order = np.argsort(turn)
             turn = turn[order]
             cuts = np.unique(np.searchsorted(turn, turn[:: -(-len(rows) // max(1, round(len(rows) / self.batch)))]))
@@ -113,7 +116,7 @@ class Network(Learner):
 
     def _gradients(self, folds: Sequence[Fold], rngs: list[np.random.Generator], layers: Layers) -> Iterator[Pass]:
         """A forward pass on each fold's next batch. Shorter batches are padded with rows that have no gradient."""
-        (n, width), labels = self.Z.shape, self.problem.training_labels.repeated(len(folds))
+        (n, width), labels = self.Z.shape, self.problem.training_labels.tile(len(folds))
         # Noise is drawn once and read at random offsets.
         noise = np.stack([rng.standard_normal(NOISE + width, np.float32) for rng in rngs]) * np.float32(self.noise)
         noise_rows, place = sliding_window_view(noise, width, axis=1), np.arange(len(folds))[:, None]
@@ -129,7 +132,7 @@ class Network(Learner):
             outputs = forward(layers, self.Z[rows] + noise_rows[place, offsets])
             own, scores = labels.take((rows + n * place)[real], np.concatenate(weights)), outputs[-1][real]
             gradient = np.zeros_like(outputs[-1])
-            gradient[real] = own.gradient(scores) + own.sharpening(scores)
+            gradient[real] = own.gradient(scores) + own.entropy_gradient(scores)
             yield outputs, gradient
 
     def _train(self, folds: Sequence[Fold]) -> Iterator[Sequence[Stage]]:
@@ -139,13 +142,13 @@ class Network(Learner):
         for stack in layers[:-1]:
             for layer, rng in zip(stack, rngs, strict=True):
                 layer[:-1] = rng.standard_normal(layer[:-1].shape, np.float32) * np.sqrt(1.0 / len(layer))
-        layers[-1][:, -1] = self.problem.labels.start()
+        layers[-1][:, -1] = self.problem.labels.initial_scores()
         average, passes, step = weights.copy(), self._gradients(folds, rngs, layers), 0
-        held = [self.Z[fold.held] for fold in folds]
+        held = [self.Z[fold.held_out] for fold in folds]
         for stage in range(1, self.stages + 1):
             while step < self.steps * (stage / self.stages) ** 1.5:
                 step += 1
-                self.problem.pulse()
+                self.problem.check_cancelled()
                 backward(layers, *next(passes), slopes)
                 slope += 1e-12  # keeps idle weights' moments out of the slow denormal range
                 momentum *= 0.9

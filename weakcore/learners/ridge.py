@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from weakcore.labels.base import WeakLabels
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.basis import Basis, LinearModel
 
 JUDGED_CELLS = 500_000
@@ -17,15 +17,15 @@ class Ridge:
     penalties: tuple[float, ...] = (30, 10, 3, 1, 0.3, 0.1, 0.03)
 
     def __init__(
-        self, basis: Basis, X: np.ndarray, labels: WeakLabels, groups: np.ndarray, pulse: Callable[[], None]
+        self, basis: Basis, X: np.ndarray, labels: WeakLabels, groups: np.ndarray, check_cancelled: Callable[[], None]
     ) -> None:
-        self.basis, self.groups, self.weight = basis, groups, (labels.weight / labels.lightest).astype(np.float32)
-        self.centre, self.directions, self.energy, self.turned = basis.axes(X, self.weight, pulse)
+        self.basis, self.groups, self.weight = basis, groups, (labels.weight / labels.min_weight).astype(np.float32)
+        self.centre, self.directions, self.energy, self.turned = basis.axes(X, self.weight, check_cancelled)
         self.root = np.sqrt(self.weight)[:, None]
         self.turned *= self.root
         self.shrinks = (1 / (self.energy[:, None] + self.penalties)).astype(np.float32)
         self.free = (1 - self.turned**2 @ self.shrinks - self.root**2 / self.weight.sum()).clip(1e-3)
-        self.pulse = pulse
+        self.check_cancelled = check_cancelled
 
     def fit(self, Y: np.ndarray) -> tuple[LinearModel, np.ndarray]:
         """The model, and its left-out predictions, under the penalty at which those are best."""
@@ -34,7 +34,7 @@ class Ridge:
         shrinks, free, moments, errors = self.shrinks, self.free, A.T @ target, []
         some = slice(None, None, target.size // JUDGED_CELLS + 1)
         for k in range(len(self.penalties)):
-            self.pulse()
+            self.check_cancelled()
             errors.append((((target[some] - A[some] @ (moments * shrinks[:, [k]])) / free[some, k, None]) ** 2).sum())
         best = int(np.argmin(errors))
         weights = moments * shrinks[:, [best]]
@@ -43,7 +43,7 @@ class Ridge:
         shared = np.flatnonzero(np.bincount(self.groups)[self.groups] > 1)
         order = shared[np.argsort(self.groups[shared], kind="stable")]
         for rows in np.split(order, np.flatnonzero(np.diff(self.groups[order])) + 1):
-            self.pulse()
+            self.check_cancelled()
             left_out[rows] = self._without(rows, residual[rows], shrinks[:, best])
         slopes = self.directions @ weights
         return LinearModel(self.basis, slopes, mean - self.centre @ slopes), Y - left_out / self.root

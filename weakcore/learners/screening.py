@@ -15,10 +15,11 @@ from scipy.special import ndtr
 
 from weakcore.learners.basis import LinearModel
 from weakcore.learners.boosting import BoostedTrees
-from weakcore.learners.folds import Fold, Problem
 from weakcore.learners.learner import Learner, Stage
 from weakcore.learners.network import Networks
+from weakcore.learners.problem import Problem
 from weakcore.parallel import each
+from weakcore.splits.splitter import Fold
 
 WIDE = 100
 LABELS_A_COLUMN = 20
@@ -47,14 +48,14 @@ def _standard(x: np.ndarray) -> np.ndarray:
 def _strengths(problem: Problem) -> np.ndarray:
     """Folds x features: the z of a score test on the value or on its distance from the mean, for the best label."""
     labels, width = problem.labels, problem.X.shape[1]
-    gradient = labels.gradient(np.tile(labels.start().astype(np.float32), (labels.n, 1)))
-    pulls = np.zeros((len(problem.folds), labels.width, labels.n), np.float32)
+    gradient = labels.gradient(np.tile(labels.initial_scores().astype(np.float32), (labels.n_rows, 1)))
+    pulls = np.zeros((len(problem.folds), labels.n_outputs, labels.n_rows), np.float32)
     for pull, fold in zip(pulls, problem.folds, strict=True):
         own = gradient[fold.train] - gradient[fold.train].mean(0)
         pull[:, fold.train] = (own / (np.linalg.norm(own, axis=0) + 1e-12)).T
 
     def block(start: int) -> np.ndarray:
-        problem.pulse()
+        problem.check_cancelled()
         x = _standard(_standard(problem.X[:, start : start + BLOCK].clip(-1e15, 1e15)).clip(-4, 4))
         return np.maximum(abs(pulls @ x), abs(pulls @ _standard(abs(x)))).max(1)
 
@@ -65,7 +66,7 @@ def _choose(problem: Problem) -> list[np.ndarray]:
     """By Benjamini and Hochberg's rule, with a few features to spare."""
     z, ranks = _strengths(problem), np.arange(1, problem.X.shape[1] + 1)
     # How many features would be this strong by chance, in either shape and with either sign for any label.
-    by_chance = 4 * problem.labels.width * len(ranks) * np.sort(ndtr(-z))
+    by_chance = 4 * problem.labels.n_outputs * len(ranks) * np.sort(ndtr(-z))
     counts = np.where(by_chance <= FALSE_SHARE * ranks, ranks, 0).max(1)
     if np.median(by_chance[:, 0]) > 0.05 or np.median(counts) > MOST_SHARE * len(ranks):
         return []
@@ -75,13 +76,13 @@ def _choose(problem: Problem) -> list[np.ndarray]:
 def screen(problem: Problem) -> list[tuple[np.ndarray, Problem]]:
     """Each fold's features, and the problem on just those. Empty unless some of many stand out."""
     width, labels = problem.X.shape[1], problem.labels
-    if width <= WIDE or labels.evidence > LABELS_A_COLUMN * width:
+    if width <= WIDE or labels.n_labels > LABELS_A_COLUMN * width:
         return []
-    key = ("screen", labels.face.tobytes())
-    if key not in problem.shared:
-        problem.shared[key] = [(columns, problem.X.take(columns, 1), {}) for columns in _choose(problem)]
-    chosen = problem.shared[key][: len(problem.folds)]
-    return [(columns, replace(problem, X=X, shared=shared)) for columns, X, shared in chosen]
+    key = ("screen", labels.naive_labels.tobytes())
+    if key not in problem.cache:
+        problem.cache[key] = [(columns, problem.X.take(columns, 1), {}) for columns in _choose(problem)]
+    chosen = problem.cache[key][: len(problem.folds)]
+    return [(columns, replace(problem, X=X, cache=shared)) for columns, X, shared in chosen]
 
 
 class Screened(Learner):
@@ -95,12 +96,15 @@ class Screened(Learner):
         self.stages, self.stride, self.patience = first.stages, first.stride, first.patience
 
     def train(self, fold: Fold) -> Iterator[Stage]:
-        columns = self.columns[fold.number]
-        for stage in self.learners[fold.number].train(fold):
-            yield stage._replace(scores=lambda X, scores=stage.scores: scores(X.take(columns, 1)))  # type: ignore[misc]
+        columns, learner = self.columns[fold.number], self.learners[fold.number]
+        for stage in learner.train(fold):
+            yield stage._replace(
+                scores=lambda X, scores=stage.scores: scores(X.take(columns, 1)),  # type: ignore[misc]
+                model=lambda model=stage.model: (columns, learner.merge([model()])),  # type: ignore[misc]
+            )
 
     def merge(self, models: Sequence[Any]) -> Narrow:
-        return Narrow(self.columns, tuple(own.merge([m]) for own, m in zip(self.learners, models, strict=True)))
+        return Narrow(*zip(*models, strict=True))
 
 
 def screened(problem: Problem, make: Callable[[Problem], Learner]) -> Learner:

@@ -1,4 +1,4 @@
-"""What the live learner shows of itself after each round or layer."""
+"""What a learner hands over: a view of itself after each round or layer, and at the end its result."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weakcore.events import Layer
-from weakcore.labels.base import WeakLabels
-from weakcore.learners.folds import Problem
+from weakcore.labels.likelihood import WeakLabels
+from weakcore.learners.bag_level import LearnedBags
+from weakcore.learners.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -19,44 +20,36 @@ class Step:
 
     number: int
     problem: Problem
-    held_scores: Callable[[], np.ndarray]
+    held_out_scores: Callable[[], np.ndarray]
     scores: Callable[[np.ndarray], np.ndarray]
     calibrated: bool
     """False if the scores are yet to go through `blend.mix`."""
-    terms: Callable[[], dict[str, float]] = field(default=dict)
+    risk_terms: Callable[[], dict[str, float]] = field(default=dict)
     threshold: float = 0.5
     layer: Layer | None = None
     """Its cells count the problem's rows."""
     votes: np.ndarray | None = None
 
 
-class Watcher:
-    """Follows training. This one ignores everything."""
-
-    every_step = False
-
-    def pulse(self) -> None:
-        """Called often, from any thread. Raise to cancel."""
-
-    def progress(self, share: float, stage: str) -> None: ...
-
-    def step(self, step: Step) -> None: ...
-
-
 class Member(NamedTuple):
+    """One of the learners that the final model was chosen among."""
+
     name: str
-    held_scores: np.ndarray
+    held_out_scores: np.ndarray
+    """Calibrated."""
     weight: float
     steps: int
 
 
 class Learned(NamedTuple):
+    """A learner's result. `training.fit` takes it apart, and nothing keeps it."""
+
     scorer: Any
     """Has `scores(X)`."""
     labels: WeakLabels
-    """The problem's labels, settled."""
-    held_scores: np.ndarray
+    """The problem's labels, with their parameters."""
+    held_out_scores: np.ndarray
     members: list[Member]
-    """All that were chosen among, calibrated."""
     threshold: float = 0.5
     layers: tuple[Layer, ...] = ()
+    bags: LearnedBags | None = None

@@ -14,17 +14,17 @@ from weakcore.settings import Settings
 EDITS_FILE = "edits.json"
 
 
-def repeat_command(run: Run, target: float | None = None) -> str:
+def repeat_command(run: Run) -> str:
     """For a POSIX shell, in a folder that holds the table and, if any rows were marked in the app, `EDITS_FILE`."""
     spec, kind, usual = run.spec, run.kind, Settings()
     options: list[tuple[str, object]] = [("method", spec.method)]
     for name in ("label", "positive", "truth", "ignore", "keep"):
-        options += [(name, value) for value in getattr(spec, name) if name != "positive" or kind.yes_no]
-    options += [("bag" if kind.bagged else "ignore", spec.bag)]
+        options += [(name, value) for value in getattr(spec, name) if name != "positive" or kind.takes("positive")]
+    options += [("bag" if kind.takes("bag") else "ignore", spec.bag)]
     options += [("group", spec.group), ("edits", EDITS_FILE if spec.edits else None)]
     if spec.weaken is not None:
         options += [("weaken", spec.weaken.get(name, slider.default)) for name, slider in kind.sliders.items()]
-    settings = msgspec.structs.asdict(spec.settings) | ({} if target is None else {"target": target})
+    settings = msgspec.structs.asdict(spec.settings)
     for name in ("preset", *kind.options, "rounds", "seed", "target"):
         if settings[name] != getattr(usual, name):
             options.append((name, settings[name]))

@@ -1,4 +1,4 @@
-"""A table and a spec to weak labels, and true ones where there are any."""
+"""From a table and a spec to what training takes: weak labels and columns. True labels are read here too."""
 
 from __future__ import annotations
 
@@ -6,41 +6,67 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec import structs
 
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
-from weakcore.labels.base import WeakLabels
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
 from weakcore.runs.spec import Spec
+from weakcore.settings import Settings
+from weakcore.tables.cells import read_keys
 from weakcore.tables.names import find_columns
 from weakcore.tables.table import Table
 
 
-class Marked(NamedTuple):
+class TableLabels(NamedTuple):
     labels: WeakLabels
     truth: Truth | None
 
 
-def read_labels(table: Table, spec: Spec) -> Marked:
-    """Labels that are read but can't be learned from, such as none marked yet, are left to `labels.check()`."""
+class FitInputs(NamedTuple):
+    """The arguments of `training.fit`, apart from the labels."""
+
+    frame: pd.DataFrame
+    settings: Settings
+    groups: np.ndarray | None
+    keep: tuple[str, ...]
+
+
+def read_labels(table: Table, spec: Spec) -> TableLabels:
+    """Labels that are read but can't be learned from, such as none marked yet, are left to `Kind.validate`."""
+    if spec.weaken is not None:
+        return _weakened(table, spec, spec.weaken)
     kind = KINDS[spec.method]
-    if spec.weaken is None:
-        labels = kind.read(table, spec)
-        return Marked(labels, labels.vouch(kind.read_truth(table, spec, labels.classes)) if spec.truth else None)
+    labels = kind.read(table, spec)
+    return TableLabels(labels, kind.read_truth(table, spec, labels) if spec.truth else None)
+
+
+def _weakened(table: Table, spec: Spec, chosen: dict[str, float]) -> TableLabels:
+    kind = KINDS[spec.method]
     if not spec.truth:
         raise InputError("Weak labels are made from true ones. Choose the fully labelled column.")
-    sliders = {name: spec.weaken.get(name, slider.default) for name, slider in kind.sliders.items()}
+    sliders = {name: chosen.get(name, slider.default) for name, slider in kind.sliders.items()}
     for name, slider in kind.sliders.items():
         if not slider.low <= sliders[name] <= slider.high:
             raise InputError(
                 f"{slider.title} is {sliders[name]:g}, but must be from {slider.low:g} to {slider.high:g}."
             )
-    truth = kind.read_truth(table, spec, None)
+    truth = kind.target.read(table, spec, None)
     labels = kind.weaken(truth, sliders, np.random.default_rng([spec.settings.seed, 1]))
-    return Marked(labels, labels.vouch(truth))
+    return TableLabels(labels, kind.complete_truth(truth, labels))
 
 
 def feature_frame(table: Table, spec: Spec) -> pd.DataFrame:
     """The table less its label, bag, group, truth and ignored columns."""
     reserved = find_columns(table.frame, spec.reserved).values()
     return table.frame.drop(columns=table.frame.columns[sorted(set(reserved))])
+
+
+def fit_inputs(table: Table, spec: Spec) -> FitInputs:
+    settings = spec.settings
+    if spec.weaken is not None:  # these marks were drawn at random by us
+        settings = structs.replace(settings, marking="random")
+    groups = None if spec.group is None else read_keys(table.cells(spec.group))
+    keep = tuple(table.frame.columns[at] for at in find_columns(table.frame, spec.keep).values())
+    return FitInputs(feature_frame(table, spec), settings, groups, keep)

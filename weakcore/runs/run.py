@@ -1,20 +1,25 @@
-"""A finished run: the model, the judgement of it, and all that is needed to show it again without the table."""
+"""A finished run: the fit, all that is needed to show it again without the table, and what its user has added."""
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from weakcore.evaluation.intervals import Estimate
-from weakcore.evaluation.verdict import Verdict, judge
+from weakcore.evaluation.verdict import Evaluation, Verdict
 from weakcore.events import Point
-from weakcore.labels.base import WeakLabels
+from weakcore.labels.kind import Kind
 from weakcore.model import Model
+from weakcore.runs.review import Review
 from weakcore.runs.spec import Spec
 from weakcore.tables.options import ReadOptions
 from weakcore.training import Fit
+
+Answers = dict[int, tuple[str, ...]]
+"""Row position to the names of its true label."""
 
 
 class Source(Struct, frozen=True):
@@ -27,52 +32,81 @@ class Source(Struct, frozen=True):
     """Which of the learned columns held percentages, and which fractions."""
 
 
-class Run(Struct, frozen=True, eq=False, kw_only=True):
+class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
+    """Pages, reports and commands all read a result's threshold, estimates and verdict from here."""
+
     spec: Spec
     source: Source
     fit: Fit
     points: tuple[Point, ...]
     probability: np.ndarray
-    """n x K for the table's own rows.
-
-    A held-out row has its held-out value, since models half remember their labels.
-    """
+    """(n, K) for the table's own rows. A held-out row has its held-out value, as models half remember their labels."""
     bag_probability: np.ndarray | None
-    """The same for each of its bags."""
+    """The same for each of its bags, if it has any."""
     true_scores: dict[str, float]
     """Against the true labels of the held-out rows, if any were given."""
     influence: dict[str, float]
     """The columns that matter most: how far shuffling each moves a probability, on average."""
-    threshold: float | None = None
-    """The user's own cut on the probability, if one was set in the app."""
+    user_threshold: float | None = None
+    """The user's own cut on the probability, for exports."""
+    answers: Answers = {}
+    """The user's spot check."""
 
     def __post_init__(self) -> None:
-        if self.probability.shape != self.fit.labels.face.shape or self.spec.method != self.model.method:
+        labels = self.fit.labels
+        if self.probability.shape != (labels.n_rows, labels.n_outputs) or self.spec.method != self.model.method:
             raise ValueError("the run's parts disagree")
+
+    def with_choices(self, threshold: float | None, target: float | None, answers: Answers) -> Run:
+        """The run with what the user has set since training. Without a new target, the spec's stays."""
+        settings = structs.replace(self.spec.settings, target=self.target if target is None else target)
+        spec = structs.replace(self.spec, settings=settings)
+        return structs.replace(self, spec=spec, user_threshold=threshold, answers=answers)
 
     @property
     def model(self) -> Model:
         return self.fit.model
 
     @property
-    def kind(self) -> type[WeakLabels]:
+    def kind(self) -> Kind:
         return self.model.kind
 
     @property
-    def estimates(self) -> dict[str, Estimate]:
-        return self.fit.assessment.estimates
+    def target(self) -> float | None:
+        """The headline score that the user needs."""
+        return self.spec.settings.target
 
     @property
-    def naive(self) -> float | None:
-        """The estimated headline score of the model that takes the labels at face value, at its best round."""
-        return max(
-            (point.estimated[self.kind.headline] for point in self.points if point.role == "naive"), default=None
-        )
+    def threshold(self) -> float:
+        """The cut in force. Until the user sets one, a row that needs a class gets its likeliest, however unsure."""
+        if self.user_threshold is not None:
+            return self.user_threshold
+        return self.kind.target.cut_in_force(self.model.threshold)
+
+    @cached_property
+    def review(self) -> Review:
+        review = Review(self.fit)
+        if not self.answers:
+            return review
+        rows = np.intersect1d(list(self.answers), review.sample())
+        values = [np.isin(self.model.classes, self.answers[row]) for row in rows]
+        return review.answered(rows, np.array(values))
+
+    @property
+    def evaluation(self) -> Evaluation:
+        """The fit's, in the light of any answers."""
+        return self.review.evaluation
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return self.evaluation.estimates
+
+    @property
+    def headline_title(self) -> str:
+        return self.kind.scores.metrics[self.evaluation.headline]
 
     def verdict(self, target: float | None = None) -> Verdict:
-        return judge(
-            self.fit.assessment, self.kind, self.spec.settings.target if target is None else target, self.naive
-        )
+        return self.review.verdict(self.target if target is None else target)
 
     def summary(self) -> dict[str, Any]:
         """What `weakcore train --json` prints."""
@@ -81,13 +115,13 @@ class Run(Struct, frozen=True, eq=False, kw_only=True):
             "method": self.spec.method,
             "rows": len(self.probability),
             "rows_learned_from": self.fit.rows_used,
-            "labels": self.fit.labels.summary().text,
+            "labels": self.kind.summarise(self.fit.labels).text,
             "features": self.model.features.columns,
             "left_out": self.model.features.left_out,
             "verdict": str(verdict),
             "explanation": verdict.text,
             "estimates": self.estimates,
-            "findings": self.fit.assessment.findings,
+            "findings": self.evaluation.findings,
             "true_scores": self.true_scores,
-            "learners": self.fit.tried,
+            "learners": self.fit.learners,
         }

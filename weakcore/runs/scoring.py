@@ -9,7 +9,7 @@ import pandas as pd
 from msgspec.structs import replace
 
 from weakcore.errors import InputError
-from weakcore.labels.bags import read_bag_ids
+from weakcore.labels.reading import read_bag_ids
 from weakcore.runs.run import Run
 from weakcore.tables.options import Ambiguous, ReadOptions
 from weakcore.tables.percents import on_scales
@@ -18,6 +18,7 @@ from weakcore.tables.table import Table
 from weakcore.tables.text import name_key
 
 DIGITS = 6
+"""About as many as the float32 features and scores carry."""
 
 
 def predictions(run: Run, probability: np.ndarray, threshold: float | None = None) -> pd.DataFrame:
@@ -25,12 +26,12 @@ def predictions(run: Run, probability: np.ndarray, threshold: float | None = Non
 
     Nothing under a given threshold is predicted.
     """
-    predicted = run.kind.decide(probability, run.model.threshold if threshold is None else threshold)
+    target, classes = run.kind.target, run.model.classes
+    predicted = target.decide(probability, run.model.threshold if threshold is None else threshold)
     if threshold is not None:
         predicted &= probability > threshold
-    names = ["probability"] if run.kind.yes_no else [f"probability_{name}" for name in run.model.classes]
-    columns = pd.DataFrame(probability.astype(float).round(DIGITS), columns=names)
-    columns.insert(0, "prediction", run.fit.labels.spell(predicted))
+    columns = pd.DataFrame(probability.astype(float).round(DIGITS), columns=target.probability_names(classes))
+    columns.insert(0, "prediction", target.spell(predicted, classes))
     return columns
 
 
@@ -52,13 +53,13 @@ def score_table(run: Run, table: Table | pd.DataFrame | Path | str, threshold: f
     table = read_for(run, table) if isinstance(table, Path | str) else table
     frame = table.frame if isinstance(table, Table) else table
     model = replace(run.model, features=run.model.features.with_date_order(run.source.options.date_order or ""))
-    cut = run.threshold if threshold is None else threshold
+    cut = run.user_threshold if threshold is None else threshold
     return predictions(run, model.probability(frame), cut).set_axis(frame.index)
 
 
 def score_bags(run: Run, table: Table) -> pd.DataFrame:
     """One row for each bag of any table that has the run's bag column."""
-    if not run.kind.bagged:
+    if run.bag_probability is None:
         raise InputError("Only a run on bags of rows (MIL) gives bag scores.")
     bag = read_bag_ids(table, run.spec.bag)
     chance = run.model.bag_probability(table.frame, run.model.probability(table.frame), bag)

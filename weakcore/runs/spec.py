@@ -8,9 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from weakcore.errors import InputError
+from weakcore.labels import KINDS
 from weakcore.settings import Marks, Settings
-
-METHODS = ("pu", "pll", "mil", "lcforest")
 
 
 class Spec(Marks, frozen=True, kw_only=True):
@@ -25,8 +24,8 @@ class Spec(Marks, frozen=True, kw_only=True):
     settings: Settings = Settings()
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise InputError(f"The method is {self.method!r}. Choose one of: {', '.join(METHODS)}.")
+        if self.method not in tuple(KINDS):
+            raise InputError(f"The method is {self.method!r}. Choose one of: {', '.join(KINDS)}.")
 
     def tidied(self) -> Spec:
         """With the types that a run file needs, from whatever a script gave: one name, lists, numbers or JSON."""

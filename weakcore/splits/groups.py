@@ -14,9 +14,9 @@ from weakcore.features.columns import repeated_ids
 LEAST_DISTINCT = 30
 
 
-def default_group(frame: pd.DataFrame, bagged: bool, keep: Collection[str]) -> str | None:
-    """The column that groups rows unless the user names one, such as a customer's number. Bags are groups already."""
-    return None if bagged else next((name for name in repeated_ids(frame) if name not in keep), None)
+def default_group(frame: pd.DataFrame, keep: Collection[str]) -> str | None:
+    """The column that groups rows unless the user names one, such as a customer's number."""
+    return next((name for name in repeated_ids(frame) if name not in keep), None)
 
 
 def find_copies(

@@ -108,7 +108,7 @@ class Project(Memory):
     def forget(self) -> None:
         """Give back the memory of everything that can be read or computed again."""
         super().forget()
-        self.runs.load.cache_clear()
+        self.runs.forget()
 
     @property
     def target(self) -> Target:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 RUN_SUFFIX = ".weakcore"
 RUN_DELETED = "its run has been deleted"
+RUNS_IN_MEMORY = 6
+"""As many as Compare shows."""
 _changing = threading.RLock()
 
 
@@ -39,7 +41,7 @@ class RunNotes(msgspec.Struct, frozen=True, kw_only=True):
     answers: dict[int, tuple[str, ...]] = {}
     """Spot check: row position to the names of its true label."""
     sweeps: dict[str, Any] = {}
-    """Finished sweeps by name, as `weakcore.analysis.sweeps` writes them."""
+    """Finished sweeps by name, as `weakcore.storage.sweeps` writes them."""
 
 
 class RunStore:
@@ -47,7 +49,8 @@ class RunStore:
 
     def __init__(self, folder: Path, row_ids: Callable[[], Sequence[int]] = tuple) -> None:
         self.folder, self._row_ids = folder, row_ids
-        self.load = lru_cache(maxsize=4)(self._load)
+        self.load = lru_cache(maxsize=RUNS_IN_MEMORY)(self._load)
+        self._with_choices = lru_cache(maxsize=RUNS_IN_MEMORY)(self._choose)
 
     def all(self) -> list[RunNotes]:
         """Newest first. Notes that are damaged, or of a later version, are left alone and not listed."""
@@ -67,13 +70,15 @@ class RunStore:
     def path(self, run_id: str) -> Path:
         return self.folder / (run_id + RUN_SUFFIX)
 
+    def open(self, notes: RunNotes) -> Run:
+        """The run with what its user has set since training."""
+        return self._with_choices(notes.id, notes.threshold, notes.target, tuple(notes.answers.items()))
+
     def export(self, run_id: str) -> bytes:
-        """The run file, with the threshold and the target that the user has set since training."""
+        """The run file, with what the user has set since training."""
         from weakcore.storage.archive import dumps
 
-        run, notes = self.load(run_id), self.notes(run_id)
-        settings = replace(run.spec.settings, target=notes.target or run.spec.settings.target)
-        return dumps(replace(run, spec=replace(run.spec, settings=settings), threshold=notes.threshold))
+        return dumps(self.open(self.notes(run_id)))
 
     def notes(self, run_id: str) -> RunNotes:
         """Raises OutOfDate if the run has been deleted."""
@@ -101,12 +106,27 @@ class RunStore:
         with _changing:
             self._notes_path(run_id).unlink(missing_ok=True)
             self.path(run_id).unlink(missing_ok=True)
+        self.forget()
+
+    def forget(self) -> None:
+        """Give back the memory of the runs that were opened."""
         self.load.cache_clear()
+        self._with_choices.cache_clear()
+
+    def _choose(
+        self,
+        run_id: str,
+        threshold: float | None,
+        target: float | None,
+        answers: tuple[tuple[int, tuple[str, ...]], ...],
+    ) -> Run:
+        run = self.load(run_id)
+        return run.with_choices(threshold, target, dict(answers) or run.answers)  # an uploaded run brings its own
 
     def _load(self, run_id: str) -> Run:
         from weakcore.storage.archive import loads
 
-        return replace(loads(_read(self.path(run_id))), threshold=None)  # here the notes hold it
+        return loads(_read(self.path(run_id)))
 
     def _notes_path(self, run_id: str) -> Path:
         return self.folder / f"{run_id}.json"

@@ -10,7 +10,10 @@ from uuid import uuid4
 import numpy as np
 from msgspec import Struct, structs
 
+from weakcore.evaluation.intervals import true_scores
 from weakcore.events import ROLES, Event, Frame, Layer, Point
+from weakcore.labels import KINDS
+from weakcore.learners.families import family_of
 from weakcore.runs.inputs import read_labels
 from weakcore.runs.run import Run
 from weakcore.runs.train import train
@@ -70,17 +73,19 @@ class Film:
     def opening(self) -> dict[str, Any]:
         """All that is known before training."""
         labels, (table, spec, _, images) = self.labels, self.experiment
+        kind = KINDS[spec.method]
+        measurable = true_scores(kind, self.truth, self.truth.astype(float), 0.5)
         places = {"xy": table[["x", "y"]].round(3).to_numpy().tolist(), "grid": GRID} if images is None else {}
         return places | {
-            "method": labels.method,
+            "method": kind.method,
             "classes": labels.classes,
-            "summary": "; ".join(labels.summary().text.split("; ")[:2]),
-            "face": pack(labels.face),
+            "summary": "; ".join(kind.summarise(labels).text.split("; ")[:2]),
+            "face": pack(labels.naive_labels),
             "truth": pack(self.truth),
-            "bag": labels.unit.tolist(),
+            "bag": labels.units.tolist(),
             "images": None if images is None else pack(images),
-            "metrics": {k: title for k, title in labels.metrics.items() if k not in (*labels.weak_only, "prior")},
-            "step": "Layer" if labels.cascade else "Round",
+            "metrics": {name: kind.scores.metrics[name] for name in measurable if name != "prior"},
+            "step": family_of(kind).step_name,
             "steps": spec.settings.rounds,
             "theta": spec.settings.theta,
         }
@@ -111,7 +116,7 @@ class Film:
 
     def _still(self) -> Still:
         weak = self._frames["weak"]
-        belief = self.labels.face.astype(float)
+        belief = self.labels.naive_labels.astype(float)
         belief[weak.rows] = weak.belief
         views = {
             role: View(pack(frame.surface), float(frame.threshold), self._points[role].true)
@@ -134,5 +139,5 @@ class Film:
     def _finished(self, run: Run) -> Still:
         labels, last = run.fit.labels, self.stills[-1]
         view = View(pack(run.model.probability(self.experiment.probe)), float(run.model.threshold), run.true_scores)
-        belief = pack(labels.posterior(labels.link(run.probability.astype(float))))
+        belief = pack(labels.posterior(labels.target.link(run.probability.astype(float))))
         return structs.replace(last, views=last.views | {"weak": view}, belief=belief, finished=True)

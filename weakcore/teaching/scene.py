@@ -88,13 +88,14 @@ class Scene(Struct, frozen=True):
         group, truth = toy.truth(controls)
         xy = scatter(controls["shape"], group, group.max() + 1, controls["noise"], rng)
         labels = toy.weaken(truth, xy, controls, rng)
-        table = pd.DataFrame(xy, columns=["x", "y"]).join(labels.as_columns()).assign(truth=labels.spell(truth.values))
+        table = pd.DataFrame(xy, columns=["x", "y"]).join(kind.as_columns(labels))
+        table["truth"] = kind.target.spell(truth.values, truth.classes)
         chosen = {name: value for name, value in controls.items() if name in Settings.__struct_fields__}
         spec = Spec(
             method=self.method,
             label=("label",),
             truth=("truth",),
-            bag="bag" if kind.bagged else None,
+            bag="bag" if kind.takes("bag") else None,
             keep=("x", "y"),
             settings=Settings(**chosen, rounds=toy.steps, trees=TREES),
         )

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from weakcore.labels import Bags, Candidates, Positives, Tags
-from weakcore.labels.base import WeakLabels
+from weakcore.labels import KINDS
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
 
 ROWS = 480
@@ -57,14 +57,14 @@ def _mark(truth: Truth, xy: np.ndarray, dials: Dials, rng: np.random.Generator) 
     reach = max(1 - dials["bias"], dials["labelled"])
     x = xy[:, :1]
     seen = truth.values & (x <= np.quantile(x[truth.values], reach))
-    return Positives.weaken(truth._replace(values=seen), {"labelled": dials["labelled"] / reach}, rng)
+    return KINDS["pu"].weaken(truth._replace(values=seen), {"labelled": dials["labelled"] / reach}, rng)
 
 
 def _shortlist(truth: Truth, xy: np.ndarray, dials: Dials, rng: np.random.Generator) -> WeakLabels:
-    labels = Candidates.weaken(truth, dials, rng)
-    face = labels.face.copy()
-    face[face[:, :2].any(1) & (rng.random(len(face)) < dials["confused"]), :2] = True
-    return replace(labels, face=face)
+    labels = KINDS["pll"].weaken(truth, dials, rng)
+    sets = labels.observed.copy()
+    sets[sets[:, :2].any(1) & (rng.random(len(sets)) < dials["confused"]), :2] = True
+    return replace(labels, observed=sets)
 
 
 NOISE = Dial("Noise", 0.0, 1.0, 0.2, 0.05, "Pushes the points about, so that the classes overlap.")
@@ -130,7 +130,7 @@ TOYS = {
         "rings",
         60,
         lambda dials: _yes_no(dials["share"]),
-        lambda truth, xy, dials, rng: Bags.weaken(truth, dials, rng),
+        lambda truth, xy, dials, rng: KINDS["mil"].weaken(truth, dials, rng),
     ),
     "lcforest": Toy(
         {
@@ -149,6 +149,6 @@ TOYS = {
         "blobs",
         6,
         lambda dials: _groups(TAGS_OF_GROUP),
-        lambda truth, xy, dials, rng: Tags.weaken(truth, {"missing": dials["lost"]}, rng),
+        lambda truth, xy, dials, rng: KINDS["lcforest"].weaken(truth, {"missing": dials["lost"]}, rng),
     ),
 }

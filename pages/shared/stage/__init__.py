@@ -59,7 +59,7 @@ def stage(
     showing = STUDIO.watch(st.session_state.setdefault("viewer", uuid4().hex), script)
     film = showing.film
     if row is None:
-        row = int(np.argmax((film.labels.face != film.truth).any(1)))
+        row = int(np.argmax((film.labels.naive_labels != film.truth).any(1)))
     opening = msgspec.json.encode(film.opening()).decode()
     fixed = {"id": film.id, "opening": opening, "colours": COLOURS, "scene": name}
     _reel(showing, fixed | {"row": row, "metric": metric, "take": take, "linked": linked})

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from msgspec import Struct
 
-from weakcore.labels.recorded import Recorded
+from weakcore.labels.recorded.likelihood import Recorded
+from weakcore.labels.targets import MULTILABEL
 from weakcore.learners.basis import LinearModel
 from weakcore.learners.blend import Mix, mix
 from weakcore.learners.forest import Forest
@@ -30,8 +31,10 @@ class Readout(Struct, frozen=True, eq=False):
     def fit(cls, labels: Recorded, rate: np.ndarray) -> Readout:
         rows = np.arange(0, len(rate), rate.size // JUDGED_CELLS + 1)
         some = labels.take(rows)
-        found = mix(some, cls.inputs(some.start(), rate[rows], labels.frequency))
-        return cls(labels.frequency, found.weights, found.shift(some) + (1 - found.weights[0]) * labels.start())
+        found = mix(some, cls.inputs(some.initial_scores(), rate[rows], labels.frequency))
+        return cls(
+            labels.frequency, found.weights, found.shift(some) + (1 - found.weights[0]) * labels.initial_scores()
+        )
 
     def scores(self, rate: np.ndarray) -> np.ndarray:
         return Mix(self.weights, self.bias, 0).scores(self.inputs(0.0, rate, self.frequency))
@@ -52,4 +55,4 @@ class Cascade(Struct, frozen=True, eq=False, tag="cascade"):
             votes = [forest.scores(inputs) for forest in forests]
             inputs, outputs = np.hstack([X, *votes]), outputs + votes
         rate = Mix(self.weights, np.zeros(1), 0).scores(outputs + [ridge.scores(X) for ridge in self.ridges])
-        return self.readout.scores(rate) if self.readout else Recorded.link(rate)
+        return self.readout.scores(rate) if self.readout else MULTILABEL.link(rate)

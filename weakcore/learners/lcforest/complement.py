@@ -5,23 +5,23 @@ from __future__ import annotations
 import numpy as np
 
 from weakcore.events import Layer
-from weakcore.labels.recorded import Recorded
+from weakcore.labels.recorded.likelihood import Recorded
 
 
 class Complement:
     def __init__(self, labels: Recorded, theta: float, capped: bool) -> None:
         """If `capped`, a label stops at its bound and keeps its surest cells; as published, it may overshoot."""
         self.recorded, self.labels, self.weight, self.theta, self.capped = (
-            labels.face,
-            labels.face,
+            labels.observed,
+            labels.observed,
             labels.weight,
             theta,
             capped,
         )
         self.bound = labels.prior * labels.weight.sum()
         if capped:
-            self.bound = np.maximum(np.floor(self.bound + 1e-6), self.count(labels.face))
-        self.flagged, self.number = np.zeros(labels.width, bool), 0
+            self.bound = np.maximum(np.floor(self.bound + 1e-6), self.count(labels.observed))
+        self.flagged, self.number = np.zeros(labels.n_outputs, bool), 0
 
     def count(self, cells: np.ndarray) -> np.ndarray:
         return (self.weight @ cells).round().astype(int)

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from weakcore.events import Layer, Point, Tried
+from weakcore.events import Layer, LearnerScore, Point
 from weakcore.storage.run_file.record import Record
 
 
@@ -23,7 +23,7 @@ class PointRecord(Record):
         return Point(role=self.role, step=self.step, estimated=self.estimated, true=self.true, terms=self.terms)
 
 
-class TriedRecord(Record):
+class LearnerScoreRecord(Record):
     name: str
     score: float
     loss: float
@@ -31,11 +31,11 @@ class TriedRecord(Record):
     steps: int
 
     @classmethod
-    def of(cls, tried: Tried) -> Self:
+    def of(cls, tried: LearnerScore) -> Self:
         return cls(name=tried.name, score=tried.score, loss=tried.loss, weight=tried.weight, steps=tried.steps)
 
-    def restore(self) -> Tried:
-        return Tried(name=self.name, score=self.score, loss=self.loss, weight=self.weight, steps=self.steps)
+    def restore(self) -> LearnerScore:
+        return LearnerScore(name=self.name, score=self.score, loss=self.loss, weight=self.weight, steps=self.steps)
 
 
 class LayerRecord(Record):

@@ -4,10 +4,10 @@ from typing import Self
 
 import numpy as np
 
-from weakcore.evaluation.held_out import HeldOut
+from weakcore.evaluation.evaluate import HeldOut
 from weakcore.evaluation.intervals import Estimate
-from weakcore.evaluation.verdict import Assessment
-from weakcore.labels.base import Finding
+from weakcore.evaluation.verdict import Evaluation
+from weakcore.findings import Finding, finding_types
 from weakcore.storage.run_file.record import Document, Record
 
 
@@ -64,7 +64,7 @@ class FindingRecord(Record):
         return cls(check=finding.check, text=finding.text, serious=finding.serious)
 
     def restore(self) -> Finding:
-        return Finding(check=self.check, text=self.text, serious=self.serious)
+        return finding_types()[self.check](text=self.text, serious=self.serious)
 
 
 class EvaluationRecord(Record):
@@ -73,24 +73,28 @@ class EvaluationRecord(Record):
     signal: float
     evidence: int
     findings: tuple[FindingRecord, ...]
+    comparison: float | None = None
 
     @classmethod
-    def of(cls, assessment: Assessment) -> Self:
+    def of(cls, evaluation: Evaluation) -> Self:
         return cls(
-            estimates={name: EstimateRecord.of(estimate) for name, estimate in assessment.estimates.items()},
-            guess=assessment.guess,
-            signal=assessment.signal,
-            evidence=assessment.evidence,
-            findings=tuple(map(FindingRecord.of, assessment.findings)),
+            estimates={name: EstimateRecord.of(estimate) for name, estimate in evaluation.estimates.items()},
+            guess=evaluation.baseline,
+            signal=evaluation.signal,
+            evidence=evaluation.n_labels,
+            findings=tuple(map(FindingRecord.of, evaluation.findings)),
+            comparison=evaluation.comparison,
         )
 
-    def restore(self) -> Assessment:
-        return Assessment(
+    def restore(self, headline: str) -> Evaluation:
+        return Evaluation(
+            headline=headline,
             estimates={name: estimate.restore() for name, estimate in self.estimates.items()},
-            guess=self.guess,
+            baseline=self.guess,
             signal=self.signal,
-            evidence=self.evidence,
+            n_labels=self.evidence,
             findings=tuple(finding.restore() for finding in self.findings),
+            comparison=self.comparison,
         )
 
 
@@ -98,5 +102,8 @@ def held_out_from_version_2(fit: Document) -> Document:
     return fit["held"]
 
 
-def evaluation_from_version_2(fit: Document) -> Document:
-    return fit["assessment"]
+def evaluation_from_version_2(run: Document) -> Document:
+    """Version 2 worked the naive model's score out from its curve."""
+    headline = {"pll": "accuracy", "lcforest": "micro_f1"}.get(run["spec"]["method"], "f1")
+    naive = [point["estimated"][headline] for point in run["points"] if point["role"] == "naive"]
+    return run["fit"]["assessment"] | {"comparison": max(naive, default=None)}

@@ -4,11 +4,11 @@ from typing import Self
 
 import numpy as np
 
-from weakcore.labels import KINDS
-from weakcore.labels.base import WeakLabels
+from weakcore.labels import KINDS, kind_of
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.storage.run_file.record import Document, Record
 
-RENAMED_SINCE_VERSION_2: dict[str, str] = {}
+RENAMED_SINCE_VERSION_2: dict[str, str] = {"face": "observed", "denied": "said_no"}
 """The name that an array had, to the name that it has."""
 
 
@@ -19,10 +19,10 @@ class LabelsRecord(Record):
 
     @classmethod
     def of(cls, labels: WeakLabels) -> Self:
-        return cls(kind=labels.method, classes=labels.classes, arrays=labels.state())
+        return cls(kind=kind_of(labels).method, classes=labels.classes, arrays=labels.arrays())
 
     def restore(self) -> WeakLabels:
-        return KINDS[self.kind](classes=self.classes, **self.arrays)
+        return KINDS[self.kind].likelihood(classes=self.classes, **self.arrays)
 
 
 def labels_from_version_2(fit: Document) -> Document:

@@ -53,7 +53,7 @@ def _from_version_2(run: Document) -> Document:
         "threshold": model["threshold"],
         "user_threshold": run.get("threshold"),
         "held_out": held_out_from_version_2(fit),
-        "evaluation": evaluation_from_version_2(fit),
+        "evaluation": evaluation_from_version_2(run),
         "rows_used": fit["rows_used"],
         "true_scores": run["true_scores"],
         "points": run["points"],

@@ -3,10 +3,11 @@
 from typing import Self
 
 import numpy as np
+from msgspec import field
 
 from weakcore.model import Model
 from weakcore.runs.run import Run
-from weakcore.storage.run_file.curves import LayerRecord, PointRecord, TriedRecord
+from weakcore.storage.run_file.curves import LayerRecord, LearnerScoreRecord, PointRecord
 from weakcore.storage.run_file.evaluation import EvaluationRecord, HeldOutRecord
 from weakcore.storage.run_file.features import FeaturesRecord
 from weakcore.storage.run_file.labels import LabelsRecord
@@ -27,6 +28,7 @@ class RunRecord(Record, kw_only=True):
     bag_scorer: BagModelRecord | None
     threshold: float
     user_threshold: float | None
+    answers: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
     held_out: HeldOutRecord
     evaluation: EvaluationRecord
@@ -34,7 +36,7 @@ class RunRecord(Record, kw_only=True):
     true_scores: dict[str, float]
 
     points: tuple[PointRecord, ...]
-    learners: tuple[TriedRecord, ...]
+    learners: tuple[LearnerScoreRecord, ...]
     layers: tuple[LayerRecord, ...]
 
     probability: np.ndarray
@@ -52,13 +54,14 @@ class RunRecord(Record, kw_only=True):
             scorer=learner_record(model.scorer),
             bag_scorer=None if model.bags is None else BagModelRecord.of(model.bags),
             threshold=model.threshold,
-            user_threshold=run.threshold,
-            held_out=HeldOutRecord.of(fit.held),
-            evaluation=EvaluationRecord.of(fit.assessment),
+            user_threshold=run.user_threshold,
+            answers=run.answers,
+            held_out=HeldOutRecord.of(fit.held_out),
+            evaluation=EvaluationRecord.of(fit.evaluation),
             rows_used=fit.rows_used,
             true_scores=run.true_scores,
             points=tuple(map(PointRecord.of, run.points)),
-            learners=tuple(map(TriedRecord.of, fit.tried)),
+            learners=tuple(map(LearnerScoreRecord.of, fit.learners)),
             layers=tuple(map(LayerRecord.of, fit.layers)),
             probability=run.probability,
             bag_probability=run.bag_probability,
@@ -66,9 +69,9 @@ class RunRecord(Record, kw_only=True):
         )
 
     def restore(self) -> Run:
-        labels = self.labels.restore()
+        labels, spec = self.labels.restore(), self.spec.restore()
         model = Model(
-            method=labels.method,
+            method=self.labels.kind,
             classes=labels.classes,
             features=self.features.restore(),
             scorer=self.scorer.restore(),
@@ -77,15 +80,15 @@ class RunRecord(Record, kw_only=True):
         )
         fit = Fit(
             model=model,
-            label_state=labels.state(),
-            held=self.held_out.restore(),
-            assessment=self.evaluation.restore(),
-            tried=tuple(learner.restore() for learner in self.learners),
+            labels=labels,
+            held_out=self.held_out.restore(),
+            evaluation=self.evaluation.restore(model.kind.headline(spec.settings)),
+            learners=tuple(learner.restore() for learner in self.learners),
             layers=tuple(layer.restore() for layer in self.layers),
             rows_used=self.rows_used,
         )
         return Run(
-            spec=self.spec.restore(),
+            spec=spec,
             source=self.source.restore(),
             fit=fit,
             points=tuple(point.restore() for point in self.points),
@@ -93,5 +96,6 @@ class RunRecord(Record, kw_only=True):
             bag_probability=self.bag_probability,
             true_scores=self.true_scores,
             influence=self.influence,
-            threshold=self.user_threshold,
+            user_threshold=self.user_threshold,
+            answers=self.answers,
         )

@@ -59,6 +59,8 @@ class SettingsRecord(Record):
     preset: str = "best"
     seed: int = 0
     prior: float | None = None
+    marking: str = "unknown"
+    metric: str = "f1"
     risk: str = "unbiased"
     theta: float = 0.4
     missing: float | None = None
@@ -72,6 +74,8 @@ class SettingsRecord(Record):
             preset=settings.preset,
             seed=settings.seed,
             prior=settings.prior,
+            marking=settings.marking,
+            metric=settings.metric,
             risk=settings.risk,
             theta=settings.theta,
             missing=settings.missing,
@@ -85,6 +89,8 @@ class SettingsRecord(Record):
             preset=self.preset,
             seed=self.seed,
             prior=self.prior,
+            marking=self.marking,
+            metric=self.metric,
             risk=self.risk,
             theta=self.theta,
             missing=self.missing,

@@ -1,0 +1,135 @@
+"""What the estimators share."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted
+
+from weakcore.errors import InputError
+from weakcore.estimators.validation import as_input_error, ids_of, without_given
+from weakcore.evaluation.verdict import judge
+from weakcore.events import Progress
+from weakcore.labels.likelihood import WeakLabels
+from weakcore.learners.callback import Callback
+from weakcore.settings import Settings
+from weakcore.tables.names import find_columns
+from weakcore.tables.text import unique_names
+from weakcore.training import Fit, fit
+
+
+class WeakClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier of the true label, learned from weak labels. `X` is an (n, d) array, or a frame as it comes.
+
+    Every estimator has these parameters:
+
+    preset
+        "best", "quick" or "published".
+    rounds
+        The most boosting rounds, or layers.
+    target
+        The headline score that is needed. The verdict answers to it.
+    keep
+        Columns to learn from though they look like ids or give the label away.
+    random_state
+        The seed.
+
+    Its `fit` also takes `groups`, ids of rows that no split may separate, such as one customer's; `on_event`, which
+    is sent each `Progress`; and `cancel`, a `threading.Event` that stops it with `Cancelled`.
+    """
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        labels: WeakLabels,
+        classes: np.ndarray,
+        bags: Any = None,
+        groups: Any = None,
+        on_event: Callable[[Progress], None] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Self:
+        frame = X if isinstance(X, pd.DataFrame) else self._from_array(X, least_rows=1)
+        _check_length(frame, "labels", labels.n_rows)
+        group_codes = None
+        if groups is not None:
+            group_codes = pd.factorize(ids_of(groups))[0]
+            _check_length(frame, "groups", len(group_codes))
+        settings, keep = self._settings(), self._kept_columns(frame)
+        usable = without_given(frame, y, [bags, groups])
+        fitted = fit(usable, labels, settings, group_codes, keep, Callback(on_event, cancel))
+        # Nothing is set until here, so a fit that fails or is cancelled leaves the last model whole.
+        self.classes_, self.n_features_in_ = classes, frame.shape[1]
+        self.feature_names_in_ = np.array([str(name) for name in frame.columns], object)
+        if frame is not X:
+            del self.feature_names_in_
+        self._set_results(fitted, settings)
+        return self
+
+    def _set_results(self, fitted: Fit, settings: Settings) -> None:
+        self.model_ = fitted.model
+        self.features_ = list(fitted.model.features.columns)
+        self.left_out_ = fitted.model.features.left_out
+        self.learners_ = list(fitted.learners)
+        self.layers_ = list(fitted.layers)
+        self.estimates_ = fitted.evaluation.estimates
+        self.findings_ = list(fitted.evaluation.findings)
+        self.verdict_ = judge(fitted.evaluation, fitted.model.kind, settings.target)
+
+    def _settings(self) -> Settings:
+        params = self.get_params()
+        seed = params["random_state"]
+        if seed is None or isinstance(seed, np.random.RandomState | np.random.Generator):
+            seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))
+        given = {name: params[name] for name in Settings.__struct_fields__ if name in params} | {"seed": seed}
+        plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
+        return Settings(**plain)
+
+    def _kept_columns(self, frame: pd.DataFrame) -> tuple[str, ...]:
+        wanted = self.keep if is_list_like(self.keep) else [self.keep]
+        positions = find_columns(frame, [str(name) for name in wanted if name is not None]).values()
+        names = unique_names(frame.columns)
+        return tuple(names[at] for at in positions)
+
+    def _from_array(self, X: Any, least_rows: int = 0) -> pd.DataFrame:
+        X = X.toarray() if sparse.issparse(X) else X
+        with as_input_error():
+            X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows, estimator=self)
+        return pd.DataFrame(X).add_prefix("x").infer_objects()
+
+    def _frame(self, X: Any) -> pd.DataFrame:
+        """Frames are matched by column name, and arrays by position."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", None)
+        if isinstance(X, pd.DataFrame) and names is not None:
+            return X
+        frame = self._from_array(X.to_numpy() if isinstance(X, pd.DataFrame) else X)
+        if frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
+                "features as input. Give the columns that it was fitted on, in the same order."
+            )
+        return frame if names is None else frame.set_axis(names, axis=1)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(n, classes) the probability of each true label, in the order of `classes_`."""
+        frame = self._frame(X)
+        return self.model_.probability(frame)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+
+def _check_length(frame: pd.DataFrame, name: str, length: int) -> None:
+    if length != len(frame):
+        raise InputError(f"X has {len(frame):,} rows but the {name} have {length:,}. Give one for each row.")

@@ -1,0 +1,108 @@
+"""The estimators whose weak labels are sets of names. `y` is (n, K) of 0/1, or one set for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any, Self
+
+import numpy as np
+
+from weakcore.estimators.base import WeakClassifier
+from weakcore.estimators.validation import sets_of, sets_over
+from weakcore.labels.candidates.likelihood import Candidates
+from weakcore.labels.tags.likelihood import Tags
+
+
+class PartialLabelClassifier(WeakClassifier):
+    """Learns p_k = P(class k | x) from a set S of candidates for each row, one of which is its true class.
+
+    It maximises Σ_i log Σ_{k∈S_i} p_ik (Feng and others, NeurIPS 2020). Its parameters are those of `WeakClassifier`.
+    """
+
+    def __init__(
+        self,
+        *,
+        preset: str = "best",
+        rounds: int | None = None,
+        target: float | None = None,
+        keep: Collection[str] = (),
+        random_state: int | None = 0,
+    ) -> None:
+        self.preset = preset
+        self.rounds = rounds
+        self.target = target
+        self.keep = keep
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, **extras: Any) -> Self:
+        sets, classes = sets_of(y)
+        return self._fit(X, y, Candidates.from_sets(sets, tuple(map(str, classes))), classes, **extras)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """(n,) the likeliest class."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of predictions that are among their row's candidates: on true classes, the accuracy."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        sets, names_other_class = sets_over(self.classes_, y)
+        any_class = ~sets.any(axis=1) & ~names_other_class
+        inside = sets[np.arange(len(sets)), likeliest]
+        return float(np.average(inside | any_class, weights=sample_weight))
+
+
+class LCForestClassifier(WeakClassifier):
+    """Learns p_k = P(tag k | x) from tags of which only some were recorded: P(recorded | x) = c_k · p_k.
+
+    It is a cascade of forests (Wang, Yang and Li, AAAI 2020). Each layer's held-out votes fill in missing tags for the
+    next, until a tag's count reaches its bound, recorded_k / c_k. Its parameters, beside those of `WeakClassifier`:
+
+    theta
+        The vote that every forest must reach for a tag to be added.
+    missing
+        1 − c, the share of true tags that were not recorded. None estimates it for each tag.
+    marking
+        "unknown", or "random" if every true tag was as likely to be recorded as any other, or "rule" if rules did it.
+    trees
+        The size of each forest.
+    """
+
+    def __init__(
+        self,
+        theta: float = 0.4,
+        *,
+        missing: float | None = None,
+        marking: str = "unknown",
+        preset: str = "best",
+        rounds: int | None = None,
+        trees: int | None = None,
+        target: float | None = None,
+        keep: Collection[str] = (),
+        random_state: int | None = 0,
+    ) -> None:
+        self.theta = theta
+        self.missing = missing
+        self.marking = marking
+        self.preset = preset
+        self.rounds = rounds
+        self.trees = trees
+        self.target = target
+        self.keep = keep
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, **extras: Any) -> Self:
+        recorded, classes = sets_of(y)
+        self._fit(X, y, Tags(recorded, classes=tuple(map(str, classes))), classes, **extras)
+        self.threshold_ = self.model_.threshold
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """(n, K) 1 where a tag's probability is above `threshold_`."""
+        return (self.predict_proba(X) > self.threshold_).astype(int)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose predicted tags are exactly those of `y`."""
+        predicted = self.predict(X)
+        tags, names_other_tag = sets_over(self.classes_, y)
+        return float(np.average((predicted == tags).all(axis=1) & ~names_other_tag, weights=sample_weight))

@@ -1,0 +1,68 @@
+"""What the checks on the data can find. Code tells findings apart by type; the tag names one in files and JSON."""
+
+from __future__ import annotations
+
+from msgspec import Struct, inspect
+
+
+class Finding(Struct, frozen=True, tag_field="check"):
+    text: str
+    """For the user: what was found, and what was done or should be."""
+    serious: bool = False
+    """A serious finding holds the verdict below "feasible"."""
+
+    @property
+    def check(self) -> str:
+        """The name of the check that made it."""
+        return name_of(type(self))
+
+
+class GiveAway(Finding, frozen=True, tag="give-away"):
+    """A column gives the weak label away."""
+
+
+class Grouped(Finding, frozen=True, tag="groups"):
+    """A column of repeated ids was used to keep rows together."""
+
+
+class Duplicates(Finding, frozen=True, tag="duplicates"):
+    """Some rows are copies of others."""
+
+
+class Subsampled(Finding, frozen=True, tag="sample"):
+    """The model learned from a sample of a long table."""
+
+
+class LabelsShareGroups(Finding, frozen=True, tag="evidence"):
+    """Labels count for less than their number, as several come from one group."""
+
+
+class ContradictedPrior(Finding, frozen=True, tag="contradicted prior"):
+    """The data speak against the prior or the missing share that the user gave."""
+
+
+class UnevenMarking(Finding, frozen=True, tag="not at random"):
+    """Some kinds of positive were marked far more often than others."""
+
+
+class ClassesTogether(Finding, frozen=True, tag="classes together"):
+    """Two classes are hardly ever candidates without each other."""
+
+
+class BagSizeTrend(Finding, frozen=True, tag="bag size"):
+    """Bag labels vary with bag size in a way that their rows don't explain."""
+
+
+class SpotCheckDisagrees(Finding, frozen=True, tag="spot check"):
+    """True labels contradict the estimates."""
+
+
+def name_of(finding_type: type[Finding]) -> str:
+    info = inspect.type_info(finding_type)
+    assert isinstance(info, inspect.StructType)
+    return str(info.tag)
+
+
+def finding_types() -> dict[str, type[Finding]]:
+    """Every type of finding, by name."""
+    return {name_of(finding_type): finding_type for finding_type in Finding.__subclasses__()}

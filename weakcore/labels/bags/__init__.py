@@ -1,0 +1,1 @@
+"""Bags of rows, positive if any of their rows is (MIL)."""

@@ -1,0 +1,1 @@
+"""Candidate sets, each holding its row's one true class (PLL)."""

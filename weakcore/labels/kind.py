@@ -1,0 +1,168 @@
+"""The description of a kind of weak label: how it is read, its options, its words, and which learners serve it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from typing import ClassVar, Generic, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from weakcore.labels.profile import Guess, Profile
+from weakcore.labels.reading import Truth
+from weakcore.labels.scores import Labels, Scores
+from weakcore.labels.targets import Target
+from weakcore.settings import Marks, Settings
+from weakcore.tables.table import Table
+
+MOST_BARS = 20
+"""As many as the summary's small chart can label."""
+
+
+class Wording(NamedTuple):
+    title: str
+    applies: str
+    """When to choose this kind."""
+    assumptions: tuple[str, ...]
+    premise: str
+    """The main assumption, to follow "That rests on"."""
+    labels_name: str
+    """What `n_labels` counts."""
+    finds_title: str
+    finds_text: str
+    """What `Kind.finds` lists."""
+    degraded: str
+    """What `Kind.degrade` does, to follow "For fewer labels,"."""
+    baseline: str = "guessing"
+    """What a model with no signal is no better than."""
+
+
+class Input(NamedTuple):
+    """A field of `Marks` that says where the labels are, as the app asks for it."""
+
+    field: Literal["label", "bag", "positive"]
+    title: str
+    help: str = ""
+
+
+class Slider(NamedTuple):
+    title: str
+    low: float
+    high: float
+    default: float
+    step: float
+
+
+class Sweepable(NamedTuple):
+    """A setting that the user may have got wrong, and that a sweep can vary."""
+
+    name: str
+    title: str
+    short_title: str
+    current: Callable[..., float]
+    """Its value in a run, from the fitted labels and the settings."""
+    values: Callable[..., np.ndarray]
+    """The values worth trying, from the fitted labels."""
+    only_rescales: bool
+    """It changes how probabilities are scaled but hardly how rows are ranked, so nothing need be trained again."""
+
+
+class Summary(NamedTuple):
+    """How the labels were read: a sentence, and the title and bars of a small chart."""
+
+    text: str
+    title: str
+    counts: dict[str, int]
+
+
+POSITIVE_VALUES = Input("positive", "Values that mean positive")
+
+
+class Kind(ABC, Generic[Labels]):
+    """Code outside `labels/` asks a kind what to do, and never which kind it is."""
+
+    method: ClassVar[str]
+    likelihood: type[Labels]
+    scores: Scores[Labels]
+    target: ClassVar[Target]
+    wording: ClassVar[Wording]
+    learner: ClassVar[str] = "blend"
+    """Which of `learners.families.FAMILIES` serves it."""
+    inputs: ClassVar[tuple[Input, ...]]
+    row_editor: ClassVar[Literal["marks", "sets"] | None] = None
+    """How single rows are labelled in the app, if they can be."""
+    options: ClassVar[tuple[str, ...]] = ()
+    """The fields of `Settings` that only some kinds use, and this one does."""
+    sweepable: ClassVar[Mapping[str, Sweepable]] = {}
+    sliders: ClassVar[Mapping[str, Slider]]
+    """The controls of `weaken`."""
+
+    def takes(self, field: str) -> bool:
+        """Whether this field of `Marks` is one of the inputs."""
+        return any(one.field == field for one in self.inputs)
+
+    def headline(self, settings: Settings) -> str:
+        """The score that the threshold is chosen for and the verdict answers to."""
+        return settings.metric if "metric" in self.options else self.scores.headline
+
+    # From a table
+
+    @abstractmethod
+    def read(self, table: Table, marks: Marks) -> Labels: ...
+
+    def read_truth(self, table: Table, marks: Marks, labels: Labels) -> Truth:
+        """The true labels that go with these weak ones."""
+        return self.complete_truth(self.target.read(table, marks, labels.classes), labels)
+
+    def complete_truth(self, truth: Truth, labels: Labels) -> Truth:
+        """The true labels, with any blanks that the weak labels show to be answers counted as known."""
+        return truth
+
+    def suggest(self, profile: Profile) -> Iterator[Guess]:
+        """Columns of a table that look like this kind of label."""
+        return iter(())
+
+    @abstractmethod
+    def validate(self, labels: Labels) -> None:
+        """Raise InputError if nothing can be learned from these labels."""
+
+    @abstractmethod
+    def summarise(self, labels: Labels) -> Summary: ...
+
+    def as_columns(self, labels: Labels) -> pd.DataFrame:
+        """The labels as columns that `read` reads back."""
+        return pd.DataFrame({"label": self.target.spell(labels.naive_labels, labels.classes)})
+
+    # Weaker labels
+
+    @abstractmethod
+    def weaken(self, truth: Truth, sliders: Mapping[str, float], rng: np.random.Generator) -> Labels:
+        """Weak labels made from true ones."""
+
+    @abstractmethod
+    def degrade(self, labels: Labels, share: float, rng: np.random.Generator) -> Labels:
+        """The same rows with about this share of the labelling effort."""
+
+    # What a model adds to the labels
+
+    @abstractmethod
+    def finds(self, labels: Labels, posterior: np.ndarray) -> np.ndarray:
+        """(n, K) bool: the cells where the posterior may tell the user something that the weak labels don't."""
+
+    def answered_rows(self, labels: Labels) -> np.ndarray:
+        """Positions of rows whose true label the user has given, though the likelihood doesn't use it."""
+        return np.empty(0, int)
+
+    def complete(self, labels: Labels, posterior: np.ndarray, threshold: float) -> np.ndarray:
+        """(n, K) bool: the best guess at each true label that agrees with the weak one."""
+        return self.target.decide(posterior, threshold)
+
+
+def size_histogram(sizes: np.ndarray) -> dict[str, int]:
+    """How often each size occurs, in bars of equal width."""
+    width = int(np.ptp(sizes)) // MOST_BARS + 1
+    bar_starts = sizes.min() + (sizes - sizes.min()) // width * width
+    starts, counts = np.unique(bar_starts, return_counts=True)
+    names = [f"{start}" if width == 1 else f"{start}–{start + width - 1}" for start in starts]
+    return dict(zip(names, counts.tolist(), strict=True))

@@ -1,0 +1,134 @@
+"""How positive and unlabelled rows are read and spoken of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from weakcore.errors import InputError
+from weakcore.labels.kind import POSITIVE_VALUES, Input, Slider, Summary, Sweepable, Wording
+from weakcore.labels.positives.likelihood import Positives
+from weakcore.labels.positives.scores import PositivesScores
+from weakcore.labels.profile import LABEL_NAME, Guess, Profile
+from weakcore.labels.reading import Truth, apply_edits, one_column
+from weakcore.labels.recorded.kind import RecordedKind
+from weakcore.labels.targets import BINARY
+from weakcore.settings import Marks
+from weakcore.tables.cells import read_flags
+from weakcore.tables.table import Table
+
+LOG_ODDS_STEPS = np.array([-1.1, -0.7, -0.4, -0.2, -0.1, 0.1, 0.2, 0.4, 0.7, 1.1])
+"""A sweep of the prior goes from a third of its odds to three times them."""
+MANY_BLANKS = 0.3
+"""A yes/no column with this share of blanks looks like marks rather than a feature."""
+
+
+def _priors_to_sweep(labels: Positives) -> np.ndarray:
+    priors = BINARY.probability(BINARY.link(labels.prior) + LOG_ODDS_STEPS)
+    rounded = np.unique([float(f"{prior:.2g}") for prior in priors])
+    return rounded[(rounded >= labels.recorded_share[0]) & (rounded < 1)]
+
+
+class PositivesKind(RecordedKind[Positives]):
+    method = "pu"
+    likelihood = Positives
+    scores = PositivesScores()
+    target = BINARY
+    wording = Wording(
+        title="Positive and unlabelled (PU)",
+        applies="Some positive rows are marked, such as mail reported as spam, and the rest could be either.",
+        assumptions=(
+            "Every marked row is truly positive.",
+            "Positives were marked at random: the marked ones look like those that were missed.",
+            "Where the prior is estimated, some kind of row is almost always positive. If none is, "
+            "the true prior is lower.",
+        ),
+        premise="their having been marked at random",
+        labels_name="marked positives",
+        finds_title="Hidden positives",
+        finds_text="The unmarked rows that are most likely to be positive.",
+        degraded="some marks were removed",
+    )
+    inputs = (
+        Input(
+            "label",
+            "Column that marks positives",
+            "Rows that say no, or nothing, are unlabelled. Without a column, mark the rows below.",
+        ),
+        POSITIVE_VALUES,
+    )
+    row_editor = "marks"
+    options = ("prior", "risk", "marking", "metric")
+    sweepable: ClassVar = {
+        "prior": Sweepable(
+            "the prior",
+            "Share of positives (prior)",
+            "Prior",
+            current=lambda labels, settings: labels.prior[0],
+            values=_priors_to_sweep,
+            only_rescales=True,
+        )
+    }
+    sliders: ClassVar = {"labelled": Slider("Share of positives that are marked", 0.01, 1.0, 0.3, 0.01)}
+
+    def read(self, table: Table, marks: Marks) -> Positives:
+        flags = np.full(len(table.frame), -1)
+        if marks.label:
+            flags = read_flags(table.cells(one_column(marks.label, "The positive marks")), marks.positive)
+        edited, _ = apply_edits(flags[:, None] == 1, ("1",), marks.edits)
+        marked = edited[:, :1]
+        has_blanks = (flags < 0).any()  # without blanks, 0 or "no" is just how unlabelled is written
+        return Positives(marked, said_no=np.flatnonzero((flags == 0) & ~marked[:, 0] & has_blanks))
+
+    def suggest(self, profile: Profile) -> Iterator[Guess]:
+        for name, flags in reversed(profile.flags.items()):  # labels tend to be a table's last columns
+            many_blanks, named = (flags < 0).mean() > MANY_BLANKS, bool(LABEL_NAME.search(name))
+            if many_blanks or named:
+                reason = f"'{name}' marks some rows{' and leaves many blank' if many_blanks else ' as positive'}."
+                yield Guess(Marks(label=(name,)), reason, 0.5 + many_blanks + named)
+        yield Guess(Marks(), "No column looks like a label, but you can mark positive rows yourself.", 0)
+
+    def validate(self, labels: Positives) -> None:
+        if not labels.observed.any():
+            raise InputError(
+                "No row is marked positive, so there is only one class. Say which value means positive, "
+                "or mark some rows."
+            )
+        if labels.observed.all():
+            raise InputError("Every row is marked positive, so there is only one class. Add the unlabelled rows too.")
+
+    def summarise(self, labels: Positives) -> Summary:
+        counts = {"positive": labels.n_labels, "unlabelled": labels.n_rows - labels.n_labels}
+        text = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        if len(labels.said_no):
+            text += f" ({len(labels.said_no):,} of them say no; they train as unlabelled)"
+        return Summary(text, "Rows", counts)
+
+    def as_columns(self, labels: Positives) -> pd.DataFrame:
+        marks = np.where(labels.observed[:, 0], "yes", "").astype(object)
+        marks[labels.said_no] = "no"
+        return pd.DataFrame({"label": marks})
+
+    def weaken(self, truth: Truth, sliders: Mapping[str, float], rng: np.random.Generator) -> Positives:
+        positives = rng.permutation(np.flatnonzero(truth.values))
+        n_marked = max(1, round(sliders["labelled"] * len(positives)))
+        marked = np.zeros_like(truth.values)
+        marked[positives[:n_marked]] = True
+        return Positives(marked)
+
+    def answered_rows(self, labels: Positives) -> np.ndarray:
+        return labels.said_no
+
+    def finds(self, labels: Positives, posterior: np.ndarray) -> np.ndarray:
+        unmarked = ~labels.observed
+        unmarked[labels.said_no] = False
+        return unmarked
+
+    def complete(self, labels: Positives, posterior: np.ndarray, threshold: float) -> np.ndarray:
+        return labels.observed | (self.finds(labels, posterior) & (posterior > threshold))
+
+
+KIND = PositivesKind()

@@ -1,0 +1,1 @@
+"""Tags of which only some were recorded (LCForest)."""

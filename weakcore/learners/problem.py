@@ -1,0 +1,56 @@
+"""What a learner is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from weakcore.labels.likelihood import WeakLabels
+from weakcore.splits.splitter import Fold, Splitter
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Everything that a learner may know. True labels are not in it."""
+
+    X: np.ndarray
+    """(n, d) float32."""
+    labels: WeakLabels
+    splitter: Splitter
+    folds: tuple[Fold, ...]
+    seed: int
+    check_cancelled: Callable[[], None]
+    """Called often, from any thread. It raises to cancel."""
+    cache: dict[Hashable, Any] = field(default_factory=dict)
+    """Work on the features alone, which a copy of the problem with other labels can use again."""
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        """The held-out rows, fold after fold. Held-out scores come in this order."""
+        return np.concatenate([fold.held_out for fold in self.folds])
+
+    @cached_property
+    def held_out_labels(self) -> WeakLabels:
+        return self.labels.take(self.held_out)
+
+    @cached_property
+    def training_labels(self) -> WeakLabels:
+        return self.labels.for_training()
+
+    def rng(self, *keys: int) -> np.random.Generator:
+        """A stream of its own for each piece of work, so that the order in which threads run doesn't matter."""
+        return np.random.default_rng([self.seed, *keys])
+
+    def subsample(self, rows: np.ndarray, budget: int, rng: np.random.Generator) -> tuple[np.ndarray, WeakLabels]:
+        """About `budget` of these rows, and their labels for training, weighted so that the lightest row counts 1."""
+        kept, weight = self.splitter.subsample(self.labels.take(rows), budget, rng)
+        return rows[kept], self.training_labels.take(rows[kept], weight / weight.min())
+
+    def without_refit(self) -> Problem:
+        """Only the folds that hold rows out, for work that needs held-out scores but no final model."""
+        folds = tuple(fold._replace(predicts=True) for fold in self.folds if len(fold.held_out))
+        return replace(self, folds=folds)

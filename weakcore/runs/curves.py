@@ -1,0 +1,198 @@
+"""The live curves. This is the only place where training and true labels meet, and nothing flows back from it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from msgspec import structs
+
+from weakcore.evaluation.intervals import point_scores, true_scores
+from weakcore.events import Event, Frame, Layer, Point
+from weakcore.features.encoding import Features
+from weakcore.labels import kind_of
+from weakcore.labels.likelihood import WeakLabels
+from weakcore.labels.reading import Truth
+from weakcore.learners.blend import Mix, mix
+from weakcore.learners.callback import Callback
+from weakcore.learners.families import family_of
+from weakcore.learners.problem import Problem
+from weakcore.learners.step import Step
+from weakcore.parallel import cores, each
+from weakcore.settings import Settings
+
+CURVE_CELLS, LEAST_CURVE_ROWS, MOST_CURVE_ROWS = 40_000, 1000, 6000
+"""A point is scored on a sample of the held-out rows, so that it takes about a millisecond."""
+CURVE_LABELS = 500
+"""The models that ours is compared with get only as many folds as hold out this many labels, for a steady curve."""
+COSTLY_CELLS = 5_000_000
+"""With more feature cells than this they get two folds, however few the labels."""
+PREVIEW_ROWS, PREVIEW_TREES = 2000, 8
+"""A step on so many rows takes a fraction of a second."""
+EVERY_STEP_UNTIL = 60
+"""Past this many steps the curves get a point every few."""
+RECALIBRATE = 1.1
+"""A curve's calibration drifts slowly, and is fitted again when the steps have grown by this factor."""
+LEAST_TRUE_LABELS = 5
+"""With fewer in a fold, there is no fully labelled model."""
+UNKNOWN_WEIGHT = 1e-9
+"""A row without a true label is still scored by the fully labelled model, but has no say in its calibration."""
+UNCALIBRATED = Mix(np.ones(1), np.zeros(1), 0)
+
+
+@dataclass
+class _Calibration:
+    labels: WeakLabels
+    mix: Mix | None = None
+    fitted_at: int = 0
+
+
+class CurveRecorder(Callback):
+    """Scores each step on held-out rows, and keeps the naive and the fully labelled model in step with it."""
+
+    wants_every_step = True
+
+    def __init__(
+        self,
+        labels: WeakLabels,
+        settings: Settings,
+        truth: Truth | None,
+        on_event: Callable[[Event], None] | None,
+        cancel: threading.Event | None,
+        probe: pd.DataFrame | None,
+    ) -> None:
+        super().__init__(on_event, cancel)
+        self.kind = kind_of(labels)
+        self.family = family_of(self.kind)
+        self.settings, self.truth, self.probe = settings, truth, probe
+        self.points: list[Point] = []
+        self._others: dict[str, Iterator[Step]] = {}  # by role, as are the next two
+        self._latest: dict[str, Step] = {}
+        self._calibrations: dict[str, _Calibration] = {}
+
+    def on_start(self, problem: Problem, rows: np.ndarray, features: Features) -> None:
+        self._table_rows = rows
+        self._probe_X = None if self.probe is None else features.transform(self.probe)
+        if self.family.slow_steps and len(rows) > 2 * PREVIEW_ROWS:
+            self._preview(problem)
+
+    def on_step(self, step: Step) -> None:
+        if step.number == 1:
+            problem = self._with_curve_folds(step.problem)
+            self._choose_rows(problem)
+            self._start_others(problem)
+        shown = step.number % ceil(step.number / EVERY_STEP_UNTIL) == 0
+        if step.layer:
+            self.send(self.with_true_counts(step.layer.in_table(self._table_rows)))
+        if shown:
+            self._show("weak", step.number, step)
+        advanced = each(lambda steps: next(steps, None), self._others.values(), self._threads)
+        for role, latest in zip(self._others, advanced, strict=True):
+            self._latest[role] = latest or self._latest[role]  # a model that has stopped keeps its last step
+            if shown:
+                self._show(role, step.number, self._latest[role])
+
+    def comparison(self) -> float | None:
+        """The estimated headline score of the model that takes the labels at face value, at its best step."""
+        headline = self.kind.headline(self.settings)
+        return max((point.estimated[headline] for point in self.points if point.role == "naive"), default=None)
+
+    def true_scores(
+        self, rows: np.ndarray, weight: np.ndarray, probability: np.ndarray, threshold: float
+    ) -> dict[str, float]:
+        """On those of these table rows whose true label is known."""
+        if self.truth is None:
+            return {}
+        return true_scores(self.kind, self.truth.values[rows], probability, threshold, weight * self.truth.known[rows])
+
+    def with_true_counts(self, layer: Layer) -> Layer:
+        """The layer with how many of its cells are right and wrong, as far as true labels tell."""
+        if self.truth is None:
+            return layer
+        known = self.truth.known[layer.cells[:, 0]]
+        row, tag = layer.cells[known].T
+        is_right, n_tags = self.truth.values[row, tag], len(layer.counts)
+        right, wrong = np.bincount(tag[is_right], minlength=n_tags), np.bincount(tag[~is_right], minlength=n_tags)
+        return structs.replace(layer, right=right, wrong=wrong)
+
+    def _preview(self, problem: Problem) -> None:
+        """The first step will take seconds, so the curve starts at 0 with a small one on a sample."""
+        rng = problem.rng(10)
+        rows, weight = problem.splitter.subsample(problem.labels, PREVIEW_ROWS, rng)
+        labels, splitter = problem.labels.take(rows, weight), problem.splitter.take(rows)
+        folds = splitter.split(labels, self.family.budgets["quick"].fold_plan(labels), rng)
+        small = Problem(problem.X[rows], labels, splitter, folds, problem.seed, self.check_cancelled)
+        preset = "published" if self.settings.preset == "published" else "quick"
+        step = next(self.family.steps(small, structs.replace(self.settings, preset=preset, trees=PREVIEW_TREES)))
+        table_rows = self._table_rows[rows[small.held_out]]
+        self._add_point("weak", 0, step, step.problem.held_out_labels, step.held_out_scores(), table_rows)
+
+    def _with_curve_folds(self, problem: Problem) -> Problem:
+        """The first few folds. Their held-out rows come first among ours, so all models are scored on the same rows."""
+        if self.family.slow_steps:
+            return problem
+        problem = problem.without_refit()
+        if self.probe is not None:
+            return problem
+        labels_a_fold = max(problem.held_out_labels.n_labels, 1) / len(problem.folds)
+        n_pairs = ceil(CURVE_LABELS / labels_a_fold / 2) if problem.X.size < COSTLY_CELLS else 1
+        return replace(problem, folds=problem.folds[: 2 * n_pairs])
+
+    def _choose_rows(self, problem: Problem) -> None:
+        """The held-out rows on which every point is scored. An animation needs them all."""
+        held_out = problem.held_out_labels
+        budget = int(np.clip(CURVE_CELLS // held_out.n_outputs, LEAST_CURVE_ROWS, MOST_CURVE_ROWS))
+        if self.probe is not None:
+            budget = held_out.n_rows
+        self._sample, weight = problem.splitter.subsample(held_out, budget, problem.rng(8))
+        self._labels = held_out.take(self._sample, weight)
+        self._inverse_chance = weight / held_out.weight[self._sample]
+        self._sample_table_rows = self._table_rows[problem.held_out[self._sample]]
+
+    def _start_others(self, problem: Problem) -> None:
+        labels = problem.labels
+        self._threads = max(cores() // len(problem.folds), 1)
+        naive = replace(problem, labels=labels.supervised(labels.naive_labels))
+        self._others["naive"] = self.family.steps(naive, self.settings)
+        if self.truth is None:
+            return
+        known = self.truth.known[self._table_rows]
+        folds = tuple(fold._replace(train=fold.train[known[fold.train]]) for fold in problem.folds)
+        if min(len(fold.train) for fold in folds) >= LEAST_TRUE_LABELS:
+            full = labels.supervised(self.truth.values[self._table_rows])
+            full = replace(full, weight=labels.weight * np.where(known, 1, UNKNOWN_WEIGHT))
+            self._others["supervised"] = self.family.steps(replace(problem, labels=full, folds=folds), self.settings)
+
+    def _show(self, role: str, number: int, step: Step) -> None:
+        labels, raw_scores = self._labels, step.held_out_scores()[self._sample]
+        calibration = UNCALIBRATED if step.calibrated or role == "naive" else self._calibrate(role, step, raw_scores)
+        scores = calibration.scores([raw_scores])
+        self._add_point(role, number, step, labels, scores, self._sample_table_rows)
+        if self._probe_X is not None:
+            surface = labels.target.probability(calibration.scores([step.scores(self._probe_X)]))
+            posterior = labels.posterior(scores)
+            self.send(Frame(role, number, surface, self._sample_table_rows, posterior, step.votes, step.threshold))
+
+    def _calibrate(self, role: str, step: Step, scores: np.ndarray) -> Mix:
+        """Each model is calibrated by the labels that it learns from."""
+        if role not in self._calibrations:
+            own = step.problem.held_out_labels
+            weight = own.weight[self._sample] * self._inverse_chance
+            self._calibrations[role] = _Calibration(own.take(self._sample, weight))
+        last = self._calibrations[role]
+        if last.mix is None or step.number >= RECALIBRATE * last.fitted_at:
+            last.mix, last.fitted_at = mix(last.labels, [scores], last.mix), step.number
+        return last.mix
+
+    def _add_point(
+        self, role: str, number: int, step: Step, labels: WeakLabels, scores: np.ndarray, table_rows: np.ndarray
+    ) -> None:
+        probability = labels.target.probability(scores)
+        estimated = point_scores(labels, probability, step.threshold)
+        true = self.true_scores(table_rows, labels.weight, probability, step.threshold)
+        self.points.append(Point(role, number, estimated, true, step.risk_terms() if role == "weak" else {}))
+        self.send(self.points[-1])

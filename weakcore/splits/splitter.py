@@ -1,0 +1,102 @@
+"""The one splitter. Learners, curves and sweeps get their rows from it, and never split or sample on their own."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from weakcore.labels.likelihood import WeakLabels
+
+LEAST_UNITS = 100
+"""A subsample keeps this many bags of each label if there are so many, however large they are."""
+NO_ROWS = np.empty(0, int)
+
+
+class Fold(NamedTuple):
+    number: int
+    train: np.ndarray
+    held_out: np.ndarray
+    predicts: bool = True
+    """The model that is trained on this fold is part of the final model, and doesn't serve only to score it."""
+
+
+class FoldPlan(NamedTuple):
+    n_parts: int
+    """The rows are divided into so many parts."""
+    n_folds: int
+    """So many of the parts are held out in turn."""
+    refit: bool = False
+    """The final model is trained on every row. Otherwise it is the mean of the folds' models."""
+
+
+class Subsample(NamedTuple):
+    rows: np.ndarray
+    weight: np.ndarray
+    """How many rows of the table each stands for."""
+
+
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    groups: np.ndarray
+    """(n,) rows with one code are never on both sides of a split. The rows of a bag share one."""
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(self.groups[rows])
+
+    def split(self, labels: WeakLabels, plan: FoldPlan, rng: np.random.Generator) -> tuple[Fold, ...]:
+        part = self.assign_parts(labels, plan.n_parts, rng)
+        folds = [
+            Fold(k, np.flatnonzero(part != k), np.flatnonzero(part == k), predicts=not plan.refit)
+            for k in range(min(plan.n_folds, part.max() + 1))
+        ]
+        if plan.refit:
+            folds.append(Fold(len(folds), np.arange(len(part)), NO_ROWS))
+        return tuple(folds)
+
+    def assign_parts(self, labels: WeakLabels, n_parts: int, rng: np.random.Generator) -> np.ndarray:
+        """(n,) each row's part. Groups stay whole, and are stratified by the rarest label that they hold."""
+        naive = labels.naive_labels
+        tie_break = np.arange(labels.n_outputs) * 1e-12
+        rarity = 1 / naive.sum(axis=0).clip(1) + tie_break
+        group = np.unique(self.groups, return_inverse=True)[1]
+        n_groups = group.max() + 1
+        stratum = np.zeros(n_groups)
+        np.maximum.at(stratum, group, (naive * rarity).max(axis=1))
+        shuffled = rng.permutation(n_groups)
+        by_stratum = shuffled[np.argsort(stratum[shuffled], kind="stable")]
+        part = np.empty(n_groups, int)
+        part[by_stratum] = np.arange(n_groups) % n_parts
+        return part[group]
+
+    def apart_from(self, test_rows: np.ndarray) -> np.ndarray:
+        """(n,) bool: the rows that a model may train on if it is to be scored on these."""
+        return ~np.isin(self.groups, self.groups[test_rows])
+
+    def random_ranks(self, rng: np.random.Generator) -> np.ndarray:
+        """(n,) from 0 to 1, and equal within a group. The rows under any share are a random sample of whole groups."""
+        group = np.unique(self.groups, return_inverse=True)[1]
+        n_groups = group.max() + 1
+        return rng.permutation(n_groups)[group] / n_groups
+
+    @staticmethod
+    def subsample(labels: WeakLabels, budget: int, rng: np.random.Generator) -> Subsample:
+        """About `budget` rows in whole bags, weighted to stand for all.
+
+        This is case-control sampling: the rarer of marked and unmarked rows get up to half of the budget.
+        """
+        if labels.n_rows <= budget:
+            return Subsample(np.arange(labels.n_rows), labels.weight)
+        unit = labels.units
+        unit_is_marked = np.bincount(unit, labels.is_marked) > 0
+        available = np.bincount(unit_is_marked[unit], minlength=2)
+        left_by_other_side = budget - available[::-1]
+        wanted = np.minimum(available, np.maximum(budget // 2, left_by_other_side))
+        inverse_chance = np.zeros(len(unit_is_marked))
+        for side in np.flatnonzero(available):
+            units = np.flatnonzero(unit_is_marked == side)
+            n_kept = min(len(units), max(LEAST_UNITS, round(len(units) * wanted[side] / available[side])))
+            inverse_chance[rng.choice(units, n_kept, replace=False, shuffle=False)] = len(units) / n_kept
+        rows = np.flatnonzero(inverse_chance[unit])
+        return Subsample(rows, labels.weight[rows] * inverse_chance[unit[rows]])
