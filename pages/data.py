@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import columns, jobs, samples, shell, state, uploads
+from pages.shared import column_types, columns, jobs, samples, shell, state, uploads
 from pages.shared.text import plain
 from weakcore.errors import InputError
 from weakcore.storage.project import Project, Saved
@@ -52,12 +52,13 @@ def show(project: Project) -> None:
         names = ", ".join(left_out[:8]) + (f" and {len(left_out) - 8:,} more" if len(left_out) > 8 else "")
         rows.caption(f"Kept in the output but not learned from: {plain(names)}. The Columns tab says why.")
     with about:
-        listed = [{"Column": c.name, "Type": c.kind.capitalize(), "Role": columns.role(c, spec)} for c in kinds]
-        st.dataframe(listed, hide_index=True, height=290, alt="Each column's type and role")
+        listed = columns.listing(table, kinds, spec, project.saved.options)
+        st.dataframe(listed, hide_index=True, height=290, placeholder="", alt="Each column's type and role")
+        column_types.choose_type(table, {c.name: c.kind for c in kinds}, project.saved.options, reread)
         columns.choose_features(project)
     with reading:
         uploads.account(table, project.saved.options, reread)
-        st.caption("If you have marked rows or trained already, that work stays in Saved work as a table of its own.")
+        st.caption("If a change would lose a mark or a run, that work stays in Saved work as a table of its own.")
 
 
 st.title("Data", anchor=False)

@@ -10,11 +10,13 @@ import streamlit as st
 from pages.shared import state
 from weakcore.runs.spec import Spec
 from weakcore.storage.workspace import Project
+from weakcore.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from weakcore.features.columns import Column
+    from weakcore.tables.table import Table
 
 PREVIEW_CELLS = 20_000
 
@@ -38,6 +40,19 @@ def role(column: Column, spec: Spec) -> str:
         return "Left out by choice"
     back = column.name in spec.keep and column.kind != "constant"
     return f"Left out. {column.reason}" if column.reason and not back else "Learned from"
+
+
+def listing(table: Table, kinds: list[Column], spec: Spec, options: ReadOptions) -> list[dict[str, object]]:
+    """One row for each column. `options` are those that the user has set."""
+    return [
+        {
+            "Column": column.name,
+            "Type": column.kind.capitalize() + " (set by you)" * (column.name in options.types),
+            "Cells that don't fit": len(table.misfits.get(column.name, ())) or None,
+            "Role": role(column, spec),
+        }
+        for column in kinds
+    ]
 
 
 def preview(frame: pd.DataFrame, most_rows: int = 200) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from weakcore.tables.table import Table
 
 FORMATS = "CSV, TSV, text, gzip, Excel (.xlsx) or Parquet"
+MAY_RENAME_COLUMNS = ("sheet", "encoding", "separator", "header_row", "quotes")
+"""After a change to one of these options, types that were set by name may no longer apply."""
 Reread = Callable[[ReadOptions], object]
 
 
@@ -45,9 +48,12 @@ def explain(error: InputError, options: ReadOptions, reread: Reread) -> None:
             overrides(options, None, reread)
         return
     st.info(f"{plain(error.question)} Which is right?", icon=":material/help:")
+    answer = state.callback(_set)
     with st.container(horizontal=True):
-        for i, choice in enumerate(error.choices):
-            st.button(plain(choice), key=f"answer-{i}", on_click=_set, args=(options, error.option, reread, choice))
+        for i, (choice, caption) in enumerate(zip(error.choices, error.captions, strict=True)):
+            st.button(plain(caption), key=f"answer-{i}", on_click=answer, args=(options, error.option, reread, choice))
+    if error.option == "encoding":
+        _choose_encoding(options, None, reread)
 
 
 def account(table: Table, options: ReadOptions, reread: Reread) -> None:
@@ -62,28 +68,48 @@ def account(table: Table, options: ReadOptions, reread: Reread) -> None:
 
 
 def overrides(options: ReadOptions, table: Table | None, reread: Reread) -> None:
-    choices = {"sheet": table.sheets if table else (), "encoding": ENCODINGS} | ReadOptions.CHOICES
-    grid = st.grid(len(ReadOptions.HELP), min_column_width=140)
-    for name, text in ReadOptions.HELP.items():
-        found = getattr(table.options, name) if table else None
+    """A control for each option. `table` is None if the file could not be read."""
+    if table is None or table.options.encoding:
+        _choose_encoding(options, table, reread)
+    choices = {"sheet": table.sheets if table else ()} | ReadOptions.CHOICES
+    grid = st.grid(4, min_column_width=160)
+    grid.number_input("Header row", min_value=0, value=None, **_control("header_row", options, table, reread))
+    for name, offered in choices.items():
         given = getattr(options, name)
+        if known := list(dict.fromkeys([*offered, *([given] if given else [])])):
+            label = name.replace("_", " ").capitalize()
+            grid.selectbox(label, known, index=None, **_control(name, options, table, reread))
 
-        def save(value: Any, name: str = name) -> None:
-            _set(options, name, reread, value)
 
-        label, shared = name.replace("_", " ").capitalize(), state.bound(f"read-{name}", given, save)
-        shared |= {
-            "help": text[0].upper() + text[1:],
-            "placeholder": "Automatic" if found is None else f"Found: {found}",
-        }
-        if name not in choices:
-            grid.number_input(label, min_value=0, value=None, **shared)
-        elif known := list(dict.fromkeys([*choices[name], *([given] if given else [])])):
-            grid.selectbox(label, known, index=None, **shared)
+def _choose_encoding(options: ReadOptions, table: Table | None, reread: Reread) -> None:
+    from weakcore.tables.encodings import encoding_title, non_ascii_cells_of
+
+    choice, examples = st.columns([1, 2], vertical_alignment="bottom")
+    control = _control("encoding", options, table, reread)
+    if table and table.options.encoding:
+        control["placeholder"] = f"Found: {encoding_title(table.options.encoding)}"
+    control["help"] = "Choose one, or type the name of any other that Python knows, such as mac_roman or cp850."
+    known = list(dict.fromkeys([*ENCODINGS, *([options.encoding] if options.encoding else [])]))
+    choice.selectbox("Encoding", known, index=None, format_func=encoding_title, accept_new_options=True, **control)
+    if table and (cells := non_ascii_cells_of(table.written)):
+        examples.text(f"Do these look right?  {'  ·  '.join(cells)}")
+    elif table:
+        examples.caption("The first rows are plain ASCII, which every encoding reads alike.")
+
+
+def _control(name: str, options: ReadOptions, table: Table | None, reread: Reread) -> dict[str, Any]:
+    """The keywords of a widget that shows and sets one option."""
+    found = getattr(table.options, name) if table else None
+    text = ReadOptions.HELP[name]
+    return state.bound(f"read-{name}", getattr(options, name), partial(_set, options, name, reread)) | {
+        "help": text[0].upper() + text[1:],
+        "placeholder": "Automatic" if found is None else f"Found: {found}",
+    }
 
 
 def _set(options: ReadOptions, name: str, reread: Reread, value: Any) -> None:
-    reread(replace(options, **{name: value}))
+    types = {} if name in MAY_RENAME_COLUMNS else options.types
+    reread(replace(options, types=types, **{name: value}))
 
 
 def size(table: Table) -> str:

@@ -74,13 +74,29 @@ def test_a_table_without_labels_starts_unmarked():
         ([2**60, 2**60 + 1], "is", str(2**60 + 1), [1]),
         (["Win (big)", None, "WIN", "lose"], "contains", "win", [0, 2]),
         (["Win (big)", "Win big"], "contains", "(big", [0]),
-        (["a", None], "is blank", "", [1]),
+        (["a", None, "n/a", " - ", "#N/A"], "is blank", "", [1, 2, 3, 4]),
+        (["a", "NULL"], "is filled", "", [0]),
+        (pd.to_timedelta(["26h", "1h"]), "is at least", "25:30", [0]),
         ([True, False], "is", "true", [0]),
         (pd.to_datetime(["2025-03-31 18:00", None, "2025-04-01 00:00"]), "is at most", "2025-03-31", [0]),
     ],
 )
 def test_rules(cells, test, value, rows):
     assert matching_rows(pd.Series(cells), test, value).tolist() == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("k;v\na;13.01.2025\nb;02.03.2025\n", "1.2.25"),
+        ("k,v\na,1/13/2025\nb,3/2/2025\n", "2/1/2025"),
+        ("k,v\na,1/13/2025 9:00\nb,1/13/2025 15:00\n", "1/13/2025 2:00 PM"),
+        ("k;v\na;999,50 €\nb;1.300,00 €\n", "1.250 €"),
+    ],
+)
+def test_a_rule_takes_values_as_the_file_writes_them(text, value):
+    table = read_table(text.encode())
+    assert matching_rows(table.frame["v"], "is at least", value, table.options).tolist() == [1]
 
 
 def test_a_rule_names_the_column_that_it_cannot_compare():

@@ -4,7 +4,7 @@ import pytest
 from weakcore.errors import InputError
 from weakcore.tables.cells import read_flags, read_keys
 from weakcore.tables.options import Ambiguous
-from weakcore.tables.sets import read_sets
+from weakcore.tables.sets import read_sets, split_typed_names
 
 
 def sets(cells, **options):
@@ -86,6 +86,30 @@ def test_known_names_keep_their_spelling():
 def test_too_many_classes():
     with pytest.raises(InputError, match="'y' has more than the limit of 2,000 classes"):
         sets([f"c{i}" for i in range(2_001)])
+
+
+def test_to_name_one_spelling_of_yes_is_to_name_them_all():
+    cells = pd.Series(["yes", "TRUE", "Y", "1.0", "x", "no", "pending", None])
+    assert read_flags(cells, ["yes"]).tolist() == [1, 1, 1, 1, 1, 0, -1, -1]
+    assert read_flags(pd.Series(["1", "2", "y", "t"]), ["1"]).tolist() == [1, 0, 0, 0]
+    assert read_flags(pd.Series(["-1", "0", "1"]), ["-1"]).tolist() == [1, 0, 0]
+
+
+def test_other_values_than_the_chosen_one_need_not_say_no():
+    cells = pd.Series(["fraud", "pending", "Suspected", "escalated", "not fraud", "no"])
+    assert read_flags(cells, ["fraud"], others_are_no=False).tolist() == [1, -1, -1, -1, 0, 0]
+    assert read_flags(cells, ["fraud"]).tolist() == [1, -1, -1, 0, 0, 0]
+
+
+def test_a_question_mark_or_a_dash_names_no_class():
+    assert sets(["a|b", "?", "-", "a"]) == [{"a", "b"}, set(), set(), {"a"}]
+    assert sets(["+|-", "-", "+"]) == [{"+", "-"}, {"-"}, {"+"}]
+
+
+def test_names_typed_for_one_row():
+    known = ("fox", "owl", "a|b")
+    assert split_typed_names(["fox|Owl", "hare | fox", "?"], known) == ("fox", "owl", "hare")
+    assert split_typed_names(["a|b", "owl, fox", "Smith, J"], known) == ("a|b", "owl", "fox", "Smith, J")
 
 
 def test_keys():

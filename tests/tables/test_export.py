@@ -1,10 +1,14 @@
 import csv
+import gzip
 import io
+from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 
-from weakcore.tables.export import export_csv, frame_to_csv
+from weakcore.errors import InputError
+from weakcore.tables.export import export_csv, export_file, frame_to_csv
 from weakcore.tables.reading import Table, read_table
 
 
@@ -48,3 +52,42 @@ def test_a_table_from_a_frame():
         ["-1.5", "'=x", "1"],
         ["", "", "0"],
     ]
+
+
+@pytest.mark.parametrize(("cell", "written"), [("7", "7;x;0,25"), ("1.5", "1.5;x;0.25")])
+def test_any_file_with_semicolons_comes_back_with_them(cell, written):
+    data = export_csv(read_table(f"a;b\n{cell};x\n".encode()), pd.DataFrame({"p": [0.25]}))
+    assert data.decode("utf-8-sig").splitlines() == ["a;b;p", written]
+
+
+MIXED = (
+    "id;=name;amount;amount;day;phone;long\n"
+    "007;=1+1;1.234,5;5 kg;31.01.2024;+4930123;1234567890123456\n"
+    "008;#N/A\x07;;6 kg;01.02.2024;+4930124;1234567890123457\n"
+)
+FIRST_ROW = ["007", "=1+1", 1234.5, "5 kg", pd.Timestamp("2024-01-31"), "+4930123"]
+
+
+def exported(name, text=MIXED):
+    table = read_table(text.encode())
+    return export_file(table, pd.DataFrame({"p": [0.25] * len(table.frame)}), Path(name))
+
+
+def test_a_workbook_keeps_zeros_and_digits_and_has_no_formula():
+    sheet = openpyxl.load_workbook(io.BytesIO(exported("scored.XLSX"))).active
+    assert [cell.value for cell in sheet[1]] == [*MIXED.splitlines()[0].split(";"), "p"]
+    assert [cell.value for cell in sheet[2]] == [*FIRST_ROW, "1234567890123456", 0.25]
+    assert {cell.data_type for row in sheet for cell in row} == {"s", "n", "d"}
+    assert read_table(exported("scored.xlsx")).written["=name"][1] == "#N/A\x07"
+    with pytest.raises(InputError, match=r"'b'.*Write \.csv"):
+        exported("scored.xlsx", f"a,b\n1,{'x' * 40_000}\n")
+
+
+def test_parquet_has_types_where_they_lose_nothing():
+    frame = pd.read_parquet(io.BytesIO(exported("scored.parquet")))
+    assert frame.iloc[0].tolist() == [*FIRST_ROW, 1234567890123456, 0.25]
+    assert frame.columns[3] == "amount (2)"
+
+
+def test_tabs_and_gzip_follow_the_name():
+    assert gzip.decompress(exported("x.tsv.gz", "a,b\n1,x\n")).decode("utf-8-sig") == "a\tb\tp\r\n1\tx\t0.25\r\n"

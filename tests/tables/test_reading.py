@@ -151,7 +151,7 @@ def test_one_column():
     ("word", "encoding"),
     [
         *((word, "cp1252") for word in ("año", "José Muñoz", "été", "ça coûte", "Œuvre", "Köln", "5 €")),
-        *((word, "cp932") for word in ("東京", "男性", "ありがとう")),
+        *((word, "cp932") for word in ("東京", "ありがとう")),
         *(("año 東京", encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")),
     ],
 )

@@ -1,7 +1,10 @@
 import io
+import re
+import zipfile
 
 import openpyxl
 import pandas as pd
+import pytest
 
 from weakcore.tables.reading import ReadOptions, read_table
 
@@ -47,6 +50,61 @@ def test_merged_cells_do_not_make_data_of_units_or_totals():
     assert read_table(file.getvalue()).frame.to_numpy().tolist() == [["A", "p", 12], ["A", "q", 30], ["A", "r", 9]]
 
 
-def test_version_1_work_keeps_the_stored_values():
-    frame = read_table(formatted(), options=ReadOptions(header_row=2).as_version_1()).frame
+def test_formats_can_be_ignored():
+    frame = read_table(formatted(), options=ReadOptions(header_row=2, cell_formats="ignore")).frame
     assert frame.iloc[1].fillna("").tolist() == ["", 8, 0.07, 0.25]
+
+
+def saved(book):
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("code", "number", "shown"),
+    [
+        ("00000\\-0000", 12340001, "01234-0001"),
+        ("[<=99999]00000;00000-0000", 1234, "01234"),
+        ("[<=9999999]###-####;(###) ###-####", 2125550100, "(212) 555-0100"),
+        ('"INV-"0000', 7, "INV-0007"),
+        ("000", 12345, "12345"),
+        ("# ##0", 12345, "12345"),
+        ('#,##0 "kg";[Red]-#,##0', 12345, "12345"),
+        ("0.0", 0.1 + 0.2, "0.3"),
+        ("[h]:mm:ss", 1.1, "26:24:00"),
+    ],
+)
+def test_numbers_are_read_as_their_format_shows_them(code, number, shown):
+    sheet = (book := openpyxl.Workbook()).active
+    sheet.append(["name", "value"])
+    sheet.append(["a", number])
+    sheet["B2"].number_format = code
+    assert read_table(saved(book)).written["value"].tolist() == [shown]
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda xml: re.sub(r"<(/?)(?=\w)", r"<\1x:", xml).replace("xmlns=", "xmlns:x="),
+        lambda xml: re.sub(r'<c (r="\w+") (s="\d+")', r"<c\n\2 \1", xml).replace('"', "'"),
+    ],
+    ids=["prefixes", "order and quotes"],
+)
+def test_any_spelling_of_the_xml_reads_alike(respell):
+    with zipfile.ZipFile(io.BytesIO(formatted())) as old, zipfile.ZipFile(file := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            new.writestr(name, respell(old.read(name).decode()) if "sheet2" in name else old.read(name))
+    options = ReadOptions(header_row=2)
+    expected = read_table(formatted(), options=options).written
+    pd.testing.assert_frame_equal(read_table(file.getvalue(), options=options).written, expected)
+
+
+def test_a_merged_block_is_filled_down_and_other_sheets_have_no_limits():
+    sheet = (book := openpyxl.Workbook()).active
+    for row in [["lot", None, "n"], ["A", None, 1], [None, None, 2], ["B", None, 3]]:
+        sheet.append(row)
+    sheet.merge_cells("A2:B3")
+    hidden = book.create_sheet("Lookup")
+    hidden["A1"], hidden["XFD6"], hidden.sheet_state = "a", "b", "hidden"
+    book.create_sheet("Stray")["XFD1"] = "c"
+    assert read_table(saved(book)).frame.to_numpy().tolist() == [["A", 1], ["A", 2], ["B", 3]]

@@ -1,92 +1,291 @@
 """Dates written as text. One order of day and month must fit the whole column, so that they never swap row by row."""
 
 import re
-from string import digits
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from weakcore.tables.numbers import STRAY_SHARE, cast_all
-from weakcore.tables.text import Text, distinct, drop_blanks, sample_values
+from weakcore.tables.durations import CLOCK, parse_durations
+from weakcore.tables.numbers import cast_all
+from weakcore.tables.options import DATE_ORDERS
+from weakcore.tables.text import LEAST_ALIKE, MOST_MISFITS, Text, distinct, drop_blanks, sample_values
 
+_NO_DATE = np.datetime64("NaT", "us")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
-_DAY = (
-    r"\d{4}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?[-/]\d\d?[-/]\d\d(?:\d\d)?|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d"
-    r"|\d\d?[- /][A-Za-z]{3,9}[- /,]+\d\d(?:\d\d)?|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
+_DAY_AND_TIME = rf"^(?P<day>.+?)(?:,?[ T]+(?P<time>{CLOCK})(?: ?UTC| ?GMT|Z)?)?$"
+
+# The forms of a day. `first` and `second` are the day and the month, in an order that the column must settle.
+_YEAR = r"(?P<year>\d\d(?:\d\d)?)"
+_FULL_YEAR = r"(?P<year>\d{4})"
+_LIKELY_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_NAME = r"(?P<name>[^\W\d]{3,10})\.?"
+_WEEKDAY = r"(?:[^\W\d]{2,10}\.?,? )??"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_BASIC_FORMS = (
+    rf"{_FULL_YEAR}[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)日?",
+    rf"(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/]{_YEAR}",
+    rf"(?P<first>\d\d?)\. ?(?P<second>\d\d?)\. ?{_FULL_YEAR}",
+    r"(?P<first>\d\d)\.(?P<second>\d\d)\.(?P<year>\d\d)",
+    rf"(?P<day>\d\d?)[- /](?P<english>[A-Za-z]{{3,9}})[- /,]+{_YEAR}",
+    rf"(?P<english>[A-Za-z]{{3,9}})\.? (?P<day>\d\d?),? {_FULL_YEAR}",
 )
-_STAMP = rf"^(?P<day>{_DAY})(?:,?[ T]+(?P<time>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?)(?: ?UTC| ?GMT|Z)?)?$"
-_DAY_FORMATS = {
-    "": ("%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
-    "day-first": ("%d %m %Y", "%d %m %y"),
-    "month-first": ("%m %d %Y", "%m %d %y"),
+_RARER_FORMS = (
+    rf"{_WEEKDAY}{_DAY}(?:[- /]?| de ){_NAME}(?:[- /,]*| de ){_YEAR}",
+    rf"{_WEEKDAY}{_NAME}[- ]{_DAY}(?:,? |-){_YEAR}",
+    rf"{_NAME}(?:[- /]{_FULL_YEAR})",
+    rf"{_NAME}-(?P<year>\d\d)",
+    rf"{_LIKELY_YEAR}(?:[-/](?=\d\d)|年)(?P<month>\d\d?)月?",
+    rf"(?P<month>\d\d?)[-/]{_LIKELY_YEAR}",
+)
+_LOOKALIKE_FORMS = (rf"(?P<month>\d\d?)\.{_LIKELY_YEAR}", r"(?P<first>\d\d?)\.(?P<second>\d\d?)\.(?P<year>\d\d)")
+"""01.2020 may also be a number, and 1.2.24 a version, so these need the evidence of `spans_the_calendar`."""
+_DECLARED_FORMS = (rf"{_LIKELY_YEAR}(?:(?P<month>\d\d)(?P<day>\d\d)?)?",)
+"""2024, 202401 and 20240131 are dates only if the user says so."""
+_FEWEST_MONTHS = 5  # Rates such as 1.2020 and versions such as 2.1.10 start with fewer different numbers.
+
+_ENGLISH_MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+_OTHER_MONTHS = (
+    "januar jänner janvier enero gennaio janeiro januari",
+    "februar février fevrier febrero febbraio fevereiro februari",
+    "märz mrz mars marzo março maart mrt",
+    "avril abril aprile",
+    "mai mayo maggio maio mei",
+    "juni juin junio giugno junho",
+    "juli juillet julio luglio julho",
+    "août aout agosto augustus",
+    "septembre septiembre settembre setembro",
+    "oktober octobre octubre ottobre outubro",
+    "novembre noviembre novembro",
+    "dezember décembre diciembre dicembre dezembro",
+)
+_BASIC_MONTHS = {spelt: month for month, name in enumerate(_ENGLISH_MONTHS, 1) for spelt in (name, name[:3])}
+_MONTHS = {
+    name[:length]: month
+    for month, (english, others) in enumerate(zip(_ENGLISH_MONTHS, _OTHER_MONTHS, strict=True), 1)
+    for name in (english, *others.split())
+    for length in (3, 4, 5, None)
+    if name[:length] != "jui"  # juin or juillet
 }
-_TIME_FORMATS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
+
+_FIRST_YEAR_OF_1900S = 69  # POSIX reads the two-digit years from here on as 1969 to 1999.
+_YEARS_AHEAD = 10  # Deadlines and expiry dates rarely lie further ahead.
+_DAY_NUMBERS = (10_000, 80_000)  # 1927 to 2119, as a spreadsheet counts days
+_SPREADSHEET_EPOCH = "1899-12-30"
+
+
+class _Day(NamedTuple):
+    """A day as written. If it is not `ordered`, `day` and `month` are just the first number and the second."""
+
+    year: int
+    month: int
+    day: int
+    ordered: bool = True
+    short_year: bool = False
+
+
+_NO_DAY = _Day(0, 0, 0)
 
 
 def as_stamps(dates: pd.Series) -> np.ndarray:
     """A column of pandas dates as plain microsecond stamps. Those with a time zone go to UTC."""
-    return (dates if dates.dt.tz is None else dates.dt.tz_convert(None)).to_numpy("datetime64[us]")
+    if dates.dt.tz is not None:
+        dates = dates.dt.tz_convert(None)
+    return dates.to_numpy("datetime64[us]")
 
 
 def are_day_numbers(cells: pd.Series) -> bool:
     """Whether a column could be dates as a spreadsheet counts them, in days from 1900."""
-    return cells.dtype.kind in "iuf" and bool(cells.dropna().between(10_000, 80_000).all())
+    return cells.dtype.kind in "iuf" and bool(cells.dropna().between(*_DAY_NUMBERS).all())
 
 
-def date_readings(text: Text, mixed: bool = True) -> dict[str, np.ndarray]:
+def from_day_numbers(days: np.ndarray) -> np.ndarray:
+    """Stamps for a spreadsheet's day numbers; NaT for any other number."""
+    days = np.where((days >= _DAY_NUMBERS[0]) & (days <= _DAY_NUMBERS[1]), days, np.nan)
+    return as_stamps(pd.to_datetime(pd.Series(days), unit="D", origin=_SPREADSHEET_EPOCH).dt.round("s"))
+
+
+def date_readings(text: Text, cell_formats: str | None = None) -> dict[str, np.ndarray]:
     """The ways to read a column as dates, by order of day and month, in the manner of `number_readings`.
 
-    With `mixed`, forms that show their own order, such as 2024-01-31, may stand among the others.
+    Dates with dots that fit both orders are taken to be day-first.
     """
-    few = sample_values(text).to_pylist()
-    if not few or sum(bool(_ISO.fullmatch(cell) or re.match(_STAMP, cell)) for cell in few) < 0.8 * len(few):
-        return {}
+    few = sample_values(text)
+    _, readings = detect_dates(text, few, cell_formats)
+    return {"": readings["day-first"]} if len(readings) > 1 and are_dotted(few) else readings
+
+
+def detect_dates(text: Text, few: Text, cell_formats: str | None) -> tuple[str | None, dict[str, np.ndarray]]:
+    """The readings of a column that holds dates, and its type if a few of its cells alone would not show that.
+
+    `few` is a sample of the filled cells. A later file is read with that type, however short it is.
+    """
+    all_formats = cell_formats in (None, "apply")
+    lookalike = all_formats and spans_the_calendar(few)
+    forms = _BASIC_FORMS + _RARER_FORMS * all_formats + _LOOKALIKE_FORMS * lookalike
+    if not len(few) or _share_of_dates(few, forms) < LEAST_ALIKE:
+        return None, {}
     text = drop_blanks(text)
-    iso = sum(bool(_ISO.fullmatch(cell)) for cell in few) > (1 - STRAY_SHARE) * len(few)
-    readings = {"": _parse_iso(text)} if iso else _parse_local(text)
-    if mixed and iso and np.count_nonzero(missed := np.isnat(readings[""])) > text.null_count:
-        local = np.array(list(_parse_local(text.filter(missed)).values()))
-        readings[""], earliest = readings[""].copy(), np.fmin.reduce(local)
-        readings[""][missed] = np.where(earliest == np.fmax.reduce(local), earliest, np.datetime64("NaT"))
-    elif mixed:
+    column_type = "date" if lookalike else None
+    if all_formats and not _mostly_iso(few):
+        column_type = _century_of(text, forms) or column_type
+    readings = _best_readings(text, few, forms, column_type, mixed=cell_formats != "ignore")
+    n_misfits = np.isnat(next(iter(readings.values()))).sum() - text.null_count
+    if n_misfits > MOST_MISFITS * (len(text) - text.null_count):
+        return None, {}
+    return column_type, readings
+
+
+def declared_date_readings(text: Text, column_type: str = "date") -> dict[str, np.ndarray]:
+    """The readings of a column that is known to hold dates, however few of its cells fit."""
+    text = drop_blanks(text)
+    forms = _BASIC_FORMS + _RARER_FORMS + _LOOKALIKE_FORMS + _DECLARED_FORMS
+    if column_type == "date":
+        column_type = _century_of(text, forms) or column_type
+    return _best_readings(text, sample_values(text), forms, column_type, mixed=True)
+
+
+def are_dotted(few: Text) -> bool:
+    """Whether those of these dates that start with a day or a month go on with a dot, as 01.02.2024 does."""
+    marks = pc.extract_regex(few, r"^\d\d?(?P<mark>[-./])").flatten()[0]
+    return set(marks.drop_null().to_pylist()) == {"."}
+
+
+def spans_the_calendar(few: Text) -> bool:
+    """Whether cells such as 01.2020 or 1.2.24 are dates: zero-padded months, or many different days or months."""
+    cells = few.to_pylist()
+    if not cells or "." not in cells[0] + cells[-1]:
+        return False
+    basic_form = re.compile(_BASIC_FORMS[3])
+    for form in _LOOKALIKE_FORMS:
+        found = [match for cell in cells if (match := re.fullmatch(form, cell.split(" ")[0]))]
+        if len(found) < LEAST_ALIKE * len(cells) or all(basic_form.fullmatch(match[0]) for match in found):
+            continue
+        padded = any(re.match(r"0[1-9]", match[0]) for match in found)
+        days_or_months = zip(*(match.groups()[:-1] for match in found), strict=True)
+        if padded or any(len(set(numbers)) >= _FEWEST_MONTHS for numbers in days_or_months):
+            return True
+    return False
+
+
+def _mostly_iso(few: Text) -> bool:
+    n_iso = sum(bool(_ISO.fullmatch(cell)) for cell in few.to_pylist())
+    return n_iso > (1 - MOST_MISFITS) * len(few)
+
+
+def _share_of_dates(few: Text, forms: tuple[str, ...]) -> float:
+    """The share of these cells that have the form of a date."""
+    if _mostly_iso(few):
+        return 1.0
+    any_form = re.compile("|".join(re.sub(r"\?P<\w+>", "?:", form) for form in forms))
+    days, _ = pc.extract_regex(few, _DAY_AND_TIME).flatten()
+    pairs = zip(few.to_pylist(), days.to_pylist(), strict=True)
+    return float(np.mean([bool(_ISO.fullmatch(cell) or any_form.fullmatch(day or "")) for cell, day in pairs]))
+
+
+def _century_of(text: Text, forms: tuple[str, ...]) -> str | None:
+    """ "past-date" or "future-date" if some two-digit years would otherwise lie decades ahead, as 55 in 2055 does.
+
+    They are future only if the column starts near today and runs on from there, as the ends of mortgages do.
+    """
+    days, _ = pc.extract_regex(pc.unique(text), _DAY_AND_TIME).flatten()
+    written = [_parse_day(day, forms) for day in pc.unique(days).drop_null().to_pylist()]
+    years = np.array([day.year for day in written if day.short_year])
+    this_year = date.today().year % 100
+    if not ((years > this_year + _YEARS_AHEAD) & (years < _FIRST_YEAR_OF_1900S)).any():
+        return None
+    starts_soon = years.min() <= this_year + _YEARS_AHEAD
+    return "future-date" if starts_soon and years.max() < _FIRST_YEAR_OF_1900S else "past-date"
+
+
+def _best_readings(
+    text: Text, few: Text, forms: tuple[str, ...], column_type: str | None, mixed: bool
+) -> dict[str, np.ndarray]:
+    """The readings that fit the most cells. With `mixed`, forms that show their own order may stand among others."""
+    if _mostly_iso(few):
+        stamps = _parse_iso(text)
+        missed = np.isnat(stamps)
+        if mixed and np.count_nonzero(missed) > text.null_count:
+            local = np.array(list(_parse_local(text.filter(missed), forms, column_type).values()))
+            earliest, latest = np.fmin.reduce(local), np.fmax.reduce(local)
+            stamps = stamps.copy()
+            stamps[missed] = np.where(earliest == latest, earliest, _NO_DATE)  # too few to settle an order
+        return {"": stamps}
+    readings = _parse_local(text, forms, column_type)
+    if mixed:
         readings = {order: np.fmin(stamps, readings[""]) for order, stamps in readings.items()}
-    strays = {order: np.isnat(stamps).sum() - text.null_count for order, stamps in readings.items()}
-    fewest = min(strays.values())
-    if fewest > STRAY_SHARE * (len(text) - text.null_count):
-        return {}
-    readings = {order: stamps for order, stamps in readings.items() if strays[order] == fewest}
-    if len(readings) > 1:
-        stamps, dotted = readings["day-first"], {cell[:3].lstrip(digits)[:1] for cell in few} & {*"./-"} == {"."}
-        if dotted or np.array_equal(stamps, readings["month-first"], True):  # 01.02.2024 is day-first.
-            return {"": stamps}
-    return readings
+    n_blank = {order: np.isnat(stamps).sum() for order, stamps in readings.items()}
+    best = {order: stamps for order, stamps in readings.items() if n_blank[order] == min(n_blank.values())}
+    first, last = next(iter(best.values())), next(reversed(best.values()))
+    if "" in best or (len(best) > 1 and np.array_equal(first, last, equal_nan=True)):
+        return {"": first}
+    return best
 
 
 def _parse_iso(text: Text) -> np.ndarray:
     if (stamps := cast_all(text, pa.timestamp("us"))) is not None:
         return stamps
     codes, spellings = distinct(text)
-    return _parse(pc.replace_substring_regex(spellings, " ?(UTC|GMT)$", ""), ("ISO8601",))[codes]
+    spellings = pc.replace_substring_regex(spellings, " ?(UTC|GMT)$", "")
+    stamps = as_stamps(pd.to_datetime(spellings.to_pandas(), format="ISO8601", errors="coerce", utc=True))
+    return np.append(stamps, _NO_DATE)[codes]
 
 
-def _parse_local(text: Text) -> dict[str, np.ndarray]:
-    rows, spellings = distinct(text)
-    day, time = pc.extract_regex(spellings, _STAMP).flatten()
-    day_codes, days = distinct(day)
-    days = pc.utf8_trim_whitespace(pc.replace_substring_regex(days, "[-/., 年月日]+", " "))
-    time_codes, times = distinct(pc.if_else(pc.equal(time, ""), "0:00", pc.replace_substring(time, " ", "")))
-    clock = (_parse(times, _TIME_FORMATS) - np.datetime64("1900-01-01"))[time_codes]
-    readings = {order: _parse(days, formats)[day_codes] + clock for order, formats in _DAY_FORMATS.items()}
-    return {order: np.append(stamps, np.datetime64("NaT"))[rows] for order, stamps in readings.items()}
+def _parse_local(text: Text, forms: tuple[str, ...], column_type: str | None) -> dict[str, np.ndarray]:
+    """The cells that show their own order, under "", and the others under each order; NaT elsewhere."""
+    cell_codes, spellings = distinct(text)
+    day_text, time_text = pc.extract_regex(spellings, _DAY_AND_TIME).flatten()
+    clock = parse_durations(pc.if_else(pc.equal(time_text, ""), "0:00", time_text))
+    clock[clock >= np.timedelta64(1, "D")] = np.timedelta64("NaT")
+
+    day_codes, days = distinct(day_text)
+    written = [_parse_day(spelt, forms) for spelt in days.to_pylist()]
+    year, month, day, ordered, short_year = np.array([*written, _NO_DAY]).T
+    year = np.where(short_year, _full_year(year, column_type), year)
+    midnights = {
+        "": np.where(ordered, _midnight(year, month, day), _NO_DATE),
+        DATE_ORDERS[0]: np.where(ordered, _NO_DATE, _midnight(year, month, day)),
+        DATE_ORDERS[1]: np.where(ordered, _NO_DATE, _midnight(year, day, month)),
+    }
+    return {order: np.append(stamps[day_codes] + clock, _NO_DATE)[cell_codes] for order, stamps in midnights.items()}
 
 
-def _parse(spellings: Text, formats: tuple[str, ...]) -> np.ndarray:
-    """Stamps for the spellings, with one more NaT at the end for the code of a blank, -1."""
-    cells = spellings.to_pandas()
-    stamps = np.full(len(cells) + 1, np.datetime64("NaT", "us"))
-    for form in formats:
-        if len(todo := np.flatnonzero(np.isnat(stamps[:-1]))):
-            stamps[todo] = as_stamps(pd.to_datetime(cells.iloc[todo], format=form, errors="coerce", utc=True))
-    return stamps
+@lru_cache(maxsize=2**14)  # 45 years of days; the columns of a table share theirs
+def _parse_day(spelt: str, forms: tuple[str, ...]) -> _Day:
+    for form in forms:
+        if (found := re.fullmatch(form, spelt)) is None:
+            continue
+        parts = found.groupdict()
+        year, short_year = int(parts["year"]), len(parts["year"]) == 2
+        if "first" in parts:
+            return _Day(year, int(parts["second"]), int(parts["first"]), ordered=False, short_year=short_year)
+        if "english" in parts:
+            month = _BASIC_MONTHS.get(parts["english"].lower())
+        elif "name" in parts:
+            month = _MONTHS.get(parts["name"].lower())
+        else:
+            month = int(parts["month"] or 1)
+        if month is not None:
+            return _Day(year, month, int(parts.get("day") or 1), short_year=short_year)
+    return _NO_DAY
+
+
+def _full_year(two_digits: np.ndarray, column_type: str | None) -> np.ndarray:
+    last_of_2000s = {"past-date": date.today().year % 100, "future-date": 99}
+    in_2000s = two_digits <= last_of_2000s.get(column_type or "", _FIRST_YEAR_OF_1900S - 1)
+    return two_digits + np.where(in_2000s, 2000, 1900)
+
+
+def _midnight(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """The start of each day; NaT if the calendar has no such day."""
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1)
+    exists = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    return np.where(exists, days.astype("datetime64[us]"), _NO_DATE)

@@ -3,192 +3,159 @@
 import codecs
 import contextlib
 import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Callable
-from itertools import islice
+from typing import NamedTuple
 
-import chardet
-import msgspec
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
+from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.tables import limits
-from weakcore.tables.grid import Grid, from_rows, text_schema
-from weakcore.tables.options import ENCODINGS, SEPARATORS, ReadOptions
-from weakcore.wording import count
+from weakcore.tables.dialect import HEAD_ROWS, find_separator, head_rows, table_width
+from weakcore.tables.encodings import encoding_title, non_ascii_examples, to_utf8
+from weakcore.tables.grid import Grid, from_rows, ragged_error, text_schema
+from weakcore.tables.options import SEPARATORS, ReadOptions
+from weakcore.tables.quotes import check_quotes, close_up_quotes
+from weakcore.tables.text import quoted
 
-_DETECTED = ("utf-8", "utf-16", "cp1252", "cp932", "ascii", "utf-8-sig", "utf-16-le", "utf-16-be")
-_ENCODING_TITLES = {"utf-8": "UTF-8", "utf-8-sig": "UTF-8", "cp1252": "Windows-1252", "cp932": "Shift-JIS"}
-_NO_SEPARATOR = "\x1f"
-_HEAD_ROWS = 100
-_LINES_PER_QUOTED_ROW = 4
-_STEP = 2**16
-_BLOCK = 16 * limits.MEGABYTE
+_NO_SEPARATOR = "\x1f"  # a character that no file has, for a single column
+_LINES_PER_QUOTED_ROW = 4  # Before parsing, a file with quotes is refused only if far past the limit on rows.
+_LONGEST_ROW = 16 * limits.MEGABYTE  # Arrow needs a whole row in one block.
+_BLOCK_BYTES_PER_COLUMN = 8_192  # A wide table needs larger blocks, or each column comes in tiny chunks.
+_MOST_RAGGED_ROWS = 100_000  # Each passes through Python.
+_MOST_RAGGED_CELLS = 2_000_000
+_CACHED_BYTES = 2**18
 
 
-def read_delimited(data: bytes, options: ReadOptions) -> Grid:
-    data, encoding = _to_utf8(data, options.encoding)
-    data = data[3:] if data.startswith(2 * codecs.BOM_UTF8) else data  # Arrow skips one byte-order mark, uncopied
-    head = data[: limits.MEGABYTE].decode("utf-8-sig", "ignore")
-    separator = options.separator or _find_separator(head)
-    mark = SEPARATORS.get(separator or "", _NO_SEPARATOR)
-    rows = _head_rows(head, mark)
-    if not rows:
-        raise InputError("The file is empty, or does not start with a table. Export it again.")
-    width = _usual_width(rows)
-    spaced = sum(line.count(mark) == line.count(f"{mark} ") > 0 for line in head.splitlines()[:_HEAD_ROWS])
-    if f'{mark} "' in head or (spaced > len(rows) / 2 and f'{mark} "'.encode() in data):
-        data = _close_up_quotes(data.removeprefix(codecs.BOM_UTF8), mark)
+class _Dialect(NamedTuple):
+    mark: str
+    quoting: bool
+    width: int
+
+
+def read_delimited(data: bytes, options: ReadOptions, earlier: ReadOptions) -> Grid:
+    data, encoding = to_utf8(data, options.encoding, earlier.encoding)
+    if data.startswith(2 * codecs.BOM_UTF8):
+        data = data.removeprefix(codecs.BOM_UTF8)  # Arrow skips one byte-order mark itself, without a copy
     if not data.endswith((b"\n", b"\r")):
         data += b"\n"
-    lines = _count_lines(data, head)
-    limits.check_shape((lines - 1) // (_LINES_PER_QUOTED_ROW if b'"' in data else 1), width)
-    limits.check((lines - 1) * width, "cells")
-    simple = all(len(row) == width and "\n" not in "".join(row) for row in rows[:-1])
-    cells, ragged = _parse(data, mark, width, lines if simple else None)
+
+    head = data[: limits.MEGABYTE].decode("utf-8-sig", "ignore")
+    quoting = options.quotes != "literal"
+    separator = options.separator or find_separator(head, quoting)
+    mark = SEPARATORS.get(separator or "", _NO_SEPARATOR)
+    rows = head_rows(head, mark, quoting)
+    if not rows:
+        raise InputError("The file is empty, or does not start with a table. Export it again.")
+    dialect = _Dialect(mark, quoting, table_width(rows))
+    if quoting and _has_spaces_before_quotes(data, head, mark):
+        data = close_up_quotes(data.removeprefix(codecs.BOM_UTF8), mark)
+
+    n_lines = _count_lines(data, head)
+    fewest_rows = (n_lines - 1) // (_LINES_PER_QUOTED_ROW if b'"' in data else 1)
+    limits.check_shape(fewest_rows, dialect.width)
+    limits.check((n_lines - 1) * dialect.width, "cells")
+
+    whole_rows = rows[:-1]  # the head may end inside the last
+    one_line_each = all(len(row) == dialect.width and "\n" not in "".join(row) for row in whole_rows)
+    cells = _parse_on_threads(data, dialect, n_lines) if one_line_each and len(data) > limits.MEGABYTE else None
+    cells, ragged = _parse_with_ragged_rows(data, dialect) if cells is None else (cells, {})
     limits.check(len(cells) - 1, "rows")
-    if len(cells) < lines:
-        _check_quotes(cells, data)
-    title = _ENCODING_TITLES.get(encoding, encoding.upper())
-    note = f"Read as {title} text, " + (f"separated by {separator}s." if separator else "with one column.")
-    return Grid(cells, msgspec.structs.replace(options, encoding=encoding, separator=separator), note, ragged)
+
+    columns = f"separated by {separator}s" if separator else "with one column"
+    note = f"Read as {encoding_title(encoding)} text, {columns}."
+    if not encoding.startswith("utf") and (examples := non_ascii_examples(data)):
+        note += f" If cells such as {quoted(examples)} look wrong, choose another encoding."
+    grid = Grid(
+        cells, replace(options, encoding=encoding, separator=separator), note, ragged, quoted_start=head.startswith('"')
+    )
+    if len(cells) < n_lines and quoting:
+        check_quotes(grid, data, mark)
+    return grid
 
 
-def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    # Plain ASCII says nothing about the encoding, so the sample starts where that ends.
-    start = next((at for at in range(0, len(data), _STEP) if not data[at : at + _STEP].isascii()), 0)
-    encoding = encoding or chardet.detect(data[start : start + 4 * _STEP], include_encodings=_DETECTED)["encoding"]
-    if encoding is None:
-        raise InputError(
-            "The file is not a table: it holds a picture or other binary data. Save the table as CSV, .xlsx or "
-            "Parquet. If it is text after all, name its encoding with --encoding."
-        )
-    try:
-        encoding = codecs.lookup(encoding).name.replace("ascii", "utf-8")
-        if encoding.startswith("utf-8"):
-            whole = pa.py_buffer(np.array([0, len(data)], dtype=np.int64))
-            pa.LargeStringArray.from_buffers(1, whole, pa.py_buffer(data)).validate(full=True)
-        else:
-            data = data.decode(encoding).encode()
-        return data, encoding
-    except (ValueError, LookupError):
-        raise InputError(
-            f"The file cannot be read as {encoding} text. Save it as UTF-8, or name its encoding with --encoding: "
-            f"{' or '.join(ENCODINGS)}."
-        ) from None
-
-
-def _head_rows(head: str, mark: str) -> list[list[str]]:
-    rows: list[list[str]] = []
-    reader = csv.reader(io.StringIO(head, newline=""), delimiter=mark, skipinitialspace=True)
-    with contextlib.suppress(csv.Error):  # A very long cell ends the sample.
-        rows.extend(islice((row for row in reader if "".join(row).strip()), _HEAD_ROWS))
-    return rows
-
-
-def _usual_width(rows: list[list[str]]) -> int:
-    counts = Counter(len(row) for row in rows)
-    return max(counts, key=lambda width: (width > 1, counts[width] * min(width, 4)))
-
-
-def _find_separator(head: str) -> str | None:
-    """The separator that splits the most rows alike; None for a single column."""
-    scores = {}
-    for word, mark in list(SEPARATORS.items())[:4]:
-        if head.startswith((f"sep={mark}", f'"sep={mark}"')):
-            return word
-        rows = _head_rows(head, mark) if mark in head else []
-        if rows and (width := _usual_width(rows)) > 1:
-            widths = [len(row) for row in rows]
-            alike = widths.count(width)
-            if widths[0] > 1 or alike > max(1, (len(rows) - widths.index(width)) / 2):
-                # Commas and pipes also occur inside cells, as decimal marks and in sets.
-                scores[word] = (alike / len(rows), word in ("tab", "semicolon"), width)
-    return max(scores, key=scores.__getitem__, default=None)
+def _has_spaces_before_quotes(data: bytes, head: str, mark: str) -> bool:
+    """Whether cells are written as `a, "b"`. The whole file is searched only if its first lines are spaced so."""
+    opening = f'{mark} "'
+    lines = [line for line in head.splitlines()[:HEAD_ROWS] if line.strip()]
+    n_spaced = sum(line.count(mark) == line.count(f"{mark} ") > 0 for line in lines)
+    return opening in head or (n_spaced > len(lines) / 2 and opening.encode() in data)
 
 
 def _count_lines(data: bytes, head: str) -> int:
+    """With NumPy, in pieces that fit the processor's cache, this is over twice as fast as `bytes.count`."""
     codes = np.frombuffer(data, np.uint8)
-    lines = sum(np.count_nonzero(codes[at : at + 4 * _STEP] == ord("\n")) for at in range(0, len(data), 4 * _STEP))
-    return int(lines) + (data.count(b"\r") - data.count(b"\r\n") if re.search("\r[^\n]", head) else 0)
+    pieces = (codes[start : start + _CACHED_BYTES] for start in range(0, len(data), _CACHED_BYTES))
+    n_lines = sum(int(np.count_nonzero(piece == ord("\n"))) for piece in pieces)
+    if re.search("\r[^\n]", head):  # the line ends of old Macs
+        n_lines += data.count(b"\r") - data.count(b"\r\n")
+    return n_lines
 
 
-def _close_up_quotes(data: bytes, mark: str) -> bytes:
-    """Drop the spaces between a separator and a quoted cell, which would make the quotes part of the cell."""
-    ends = re.escape(mark) + r"\r\n"
-    return re.sub(rf'(?<![^{ends}]) *+("(?:[^"]++|"")*+")(?![^{ends}])'.encode(), rb"\1", data)
-
-
-def _read_csv(data: bytes, mark: str, width: int, on_ragged: Callable[..., str] | None) -> pa.Table:
-    """Arrow can number ragged rows only when it reads on one thread."""
-    schema, careful = text_schema(width), on_ragged is not None
-    block = _BLOCK if careful else int(np.clip(width * 8_192, limits.MEGABYTE, _BLOCK))
+def _read_csv(data: bytes, dialect: _Dialect, block_size: int, on_ragged: Callable[..., str] | None) -> pa.Table:
+    """Every cell as text, so that a surprise late in the file cannot be misread and exports repeat what was written."""
+    schema = text_schema(dialect.width)
+    in_order = on_ragged is not None  # Arrow can number ragged rows only when it reads on one thread.
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=schema.names, use_threads=not careful, block_size=block),
+        pyarrow.csv.ReadOptions(column_names=schema.names, use_threads=not in_order, block_size=block_size),
         pyarrow.csv.ParseOptions(
-            delimiter=mark, newlines_in_values=careful, ignore_empty_lines=False, invalid_row_handler=on_ragged
+            delimiter=dialect.mark,
+            quote_char='"' if dialect.quoting else False,
+            newlines_in_values=in_order,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_ragged,
         ),
         pyarrow.csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True, check_utf8=False),
     )
 
 
-def _parse(data: bytes, mark: str, width: int, lines: int | None) -> tuple[pa.Table, dict[int, list[str]]]:
-    """Every cell as text, so that a surprise late in the file cannot be misread and exports repeat what was written."""
+def _parse_on_threads(data: bytes, dialect: _Dialect, n_lines: int) -> pa.Table | None:
+    """The cells, if each line is a whole row."""
+    block_size = int(np.clip(dialect.width * _BLOCK_BYTES_PER_COLUMN, limits.MEGABYTE, _LONGEST_ROW))
+    with contextlib.suppress(pa.ArrowInvalid):
+        if len(cells := _read_csv(data, dialect, block_size, None)) == n_lines:
+            return cells
+    return None
+
+
+def _parse_with_ragged_rows(data: bytes, dialect: _Dialect) -> tuple[pa.Table, dict[int, list[str]]]:
+    """`Grid.cells` and `Grid.ragged`."""
     ragged: dict[int, list[str]] = {}
-    most_ragged = 2_000_000 // max(width, 20)
+    most_ragged = min(_MOST_RAGGED_ROWS, _MOST_RAGGED_CELLS // dialect.width)
+    quote = '"' if dialect.quoting else None
 
     def keep_ragged(row: pyarrow.csv.InvalidRow) -> str:
         try:
-            ragged[row.number - 1] = next(csv.reader([row.text], delimiter=mark))
+            ragged[row.number - 1] = next(csv.reader([row.text], delimiter=dialect.mark, quotechar=quote))
         except csv.Error:
             ragged[row.number - 1] = [row.text] * row.actual_columns
         return "skip" if len(ragged) < most_ragged else "error"
 
-    if lines and len(data) > limits.MEGABYTE:  # Each row promises to be one line, so blocks can be read side by side.
-        with contextlib.suppress(pa.ArrowInvalid):
-            if len(cells := _read_csv(data, mark, width, None)) == lines:
-                return cells, {}
     try:
-        cells = _read_csv(data, mark, width, keep_ragged)
+        regular = _read_csv(data, dialect, _LONGEST_ROW, keep_ragged)
     except pa.ArrowInvalid:
         if len(ragged) >= most_ragged:
-            position = sorted(ragged)[_HEAD_ROWS]
-            raise ragged_error(position, ragged[position], width) from None
+            below_any_title = sorted(ragged)[HEAD_ROWS]
+            raise ragged_error(below_any_title, ragged[below_any_title], dialect.width) from None
         raise InputError(
-            f'A row is longer than the limit of {_BLOCK // limits.MEGABYTE} MB, or opens a quote (") and does not '
-            "close it. Shorten the row or close the quote."
+            f'A row is longer than the limit of {_LONGEST_ROW // limits.MEGABYTE} MB, or opens a quote (") and does '
+            "not close it. Shorten the row, close the quote, or say --quotes literal."
         ) from None
+    return _put_back(regular, ragged, dialect.width), ragged
+
+
+def _put_back(regular: pa.Table, ragged: dict[int, list[str]], width: int) -> pa.Table:
+    """All rows in the file's order."""
     if not ragged:
-        return cells, ragged
-    if max(ragged) - min(ragged) < len(ragged):
-        at = min(ragged)
-        return pa.concat_tables([cells[:at], from_rows(list(ragged.values()), width), cells[at:]]), ragged
-    positions = np.concatenate([np.delete(np.arange(len(cells) + len(ragged)), list(ragged)), list(ragged)])
-    return pa.concat_tables([cells, from_rows(list(ragged.values()), width)]).take(np.argsort(positions)), ragged
-
-
-def _check_quotes(cells: pa.Table, data: bytes) -> None:
-    """A quote that is never closed swallows the rows after it, so a cell of several lines must be quoted in full."""
-    for column in cells.columns:
-        offset = 0
-        rows = np.flatnonzero(np.array(pc.match_substring_regex(column, r"[\r\n]").fill_null(False)))
-        for row, cell in zip(rows.tolist(), column.take(rows).to_pylist(), strict=True):
-            found = data.find(('"' + cell.replace('"', '""') + '"').encode(), offset)
-            if found < 0:
-                raise InputError(f'Row {row + 1:,} opens a quote (") and does not close it. Close or remove the quote.')
-            offset = found
-
-
-def ragged_error(position: int, row: list[str], width: int) -> InputError:
-    return InputError(
-        f"Row {position + 1:,} has {count(len(row), 'cell')} where the others have {width:,}: "
-        f"'{', '.join(row)[:80]}'. "
-        "Add the missing cells, or put quotes around any cell that holds the separator. "
-        "If the table starts further down, say where with --header-row."
-    )
+        return regular
+    fitted = from_rows(list(ragged.values()), width)
+    first, last = min(ragged), max(ragged)
+    if last - first < len(ragged):  # one block of rows, such as a title, which needs no copy
+        return pa.concat_tables([regular[:first], fitted, regular[first:]])
+    regular_positions = np.delete(np.arange(len(regular) + len(ragged)), list(ragged))
+    positions = np.concatenate([regular_positions, list(ragged)])
+    return pa.concat_tables([regular, fitted]).take(np.argsort(positions))

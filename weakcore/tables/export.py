@@ -1,6 +1,8 @@
-"""CSV files that open correctly in Excel, and in which the user's text stays text."""
+"""The user's table with our columns added, as a file in which their text stays text and opens correctly in Excel."""
 
 import codecs
+import gzip
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,55 +13,94 @@ from weakcore.parallel import each
 from weakcore.tables.numbers import cast_all
 from weakcore.tables.table import Table
 from weakcore.tables.text import Text
+from weakcore.tables.typed_export import to_parquet, to_workbook, typed_where_lossless
 
 _FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
-_HARMLESS = r"^\s*(-+|\+|[-+]\p{Sc}? ?[.,]?\d[\d.,'\pZ]*([eE][-+]?\d+)? ?[%\p{Sc}]?|-(?i:inf))\s*$"
-_CHUNK_ROWS = 50_000
+_HARMLESS = (
+    r"^\s*(-+|\+|[-+]\p{Sc}? ?[.,]?\d[\d.,'\pZ]*([eE][-+]?\d+)? ?[%\p{Sc}]?|-(?i:inf)|-\s+\p{Sc}|-\d+(:\d\d)+)\s*$"
+)
+"""Cells that start as a formula does, but are only a sign, a number or a duration."""
+_CHUNK_ROWS = 50_000  # Each thread writes this many at a time, which keeps a chunk within Arrow's 2 GB for a string.
+_TYPED_FORMATS = {".parquet": to_parquet, ".xlsx": to_workbook}
 
 
 def export_csv(table: Table, added: pd.DataFrame) -> bytes:
-    """The user's rows and columns as written, then ours. A name of ours that is taken gets the prefix weakcore_."""
+    """The user's rows and columns as written, then ours."""
+    return frame_to_csv(_beside(table.written, added, table), table)
+
+
+def export_file(table: Table, added: pd.DataFrame, path: Path) -> bytes:
+    """`export_csv`, in the format that the ending of `path` names."""
+    theirs = typed_where_lossless(table) if path.suffix.lower() in _TYPED_FORMATS else table.written
+    return frame_to_file(_beside(theirs, added, table), table, path)
+
+
+def frame_to_file(frame: pd.DataFrame, like: Table | None, path: Path) -> bytes:
+    """A workbook for .xlsx, Parquet for .parquet, and otherwise text: with tabs for .tsv, and gzipped for .gz."""
+    ending = path.suffix.lower()
+    if ending in _TYPED_FORMATS:
+        return _TYPED_FORMATS[ending](frame)
+    if ending == ".gz":
+        return gzip.compress(frame_to_file(frame, like, path.with_suffix("")), compresslevel=6, mtime=0)
+    return frame_to_csv(frame, like, tabs=ending == ".tsv")
+
+
+def _beside(theirs: pd.DataFrame, added: pd.DataFrame, table: Table) -> pd.DataFrame:
+    """A name of ours that is taken gets the prefix weakcore_."""
     taken = {name.casefold() for name in table.frame.columns}
     names = []
     for name in map(str, added.columns):
         while name.casefold() in taken:
             name = f"weakcore_{name}"
         names.append(name)
-    ours = added.set_axis(names, axis=1).set_axis(table.written.index)
-    return frame_to_csv(pd.concat([table.written, ours], axis=1), table)
+    ours = added.set_axis(names, axis=1).set_axis(theirs.index)
+    return pd.concat([theirs, ours], axis=1)
 
 
-def frame_to_csv(frame: pd.DataFrame, like: Table | None = None) -> bytes:
-    """UTF-8, with the byte-order mark by which Excel knows it. It has semicolons and decimal commas if `like` did."""
-    continental = like is not None and (like.options.separator, like.options.decimal) == ("semicolon", "comma")
-    separator, decimal = (";", ",") if continental else (",", ".")
-    header = separator.join(_field(pd.Series([str(name) for name in frame.columns]), separator, decimal).to_pylist())
+def frame_to_csv(frame: pd.DataFrame, like: Table | None = None, tabs: bool = False) -> bytes:
+    """UTF-8, with the byte-order mark by which Excel knows it.
 
-    def chunk(start: int) -> pa.Buffer:
-        fields = [_field(cells, separator, decimal) for _, cells in frame.iloc[start : start + _CHUNK_ROWS].items()]
+    If `like` had semicolons, so has this, and decimal commas too unless `like` had decimal points. Arrow's own writer
+    quotes all text or none, and `DataFrame.to_csv` takes over twice as long.
+    """
+    separator, decimal = ",", "."
+    if like is not None and like.options.separator == "semicolon":
+        separator, decimal = ";", "." if like.options.decimal == "point" else ","
+    if tabs:
+        separator = "\t"
+    names = _as_fields(pd.Series([str(name) for name in frame.columns]), separator, decimal)
+    header = codecs.BOM_UTF8 + separator.join(names.to_pylist()).encode()
+
+    def write_chunk(start: int) -> pa.Buffer:
+        chunk = frame.iloc[start : start + _CHUNK_ROWS]
+        fields = [_as_fields(cells, separator, decimal) for _, cells in chunk.items()]
         lines = pc.binary_join_element_wise(*fields, separator)
         lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # An empty line would be a lost row.
-        lines = lines.combine_chunks() if isinstance(lines, pa.ChunkedArray) else lines
-        return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\r\n")[0].as_buffer()
+        if isinstance(lines, pa.ChunkedArray):
+            lines = lines.combine_chunks()
+        as_one_list = pa.ListArray.from_arrays([0, len(lines)], lines)
+        return pc.binary_join(as_one_list, "\r\n")[0].as_buffer()
 
-    return b"\r\n".join([codecs.BOM_UTF8 + header.encode(), *each(chunk, range(0, len(frame), _CHUNK_ROWS)), b""])
+    chunks = each(write_chunk, range(0, len(frame), _CHUNK_ROWS))
+    return b"\r\n".join([header, *chunks, b""])
 
 
-def _field(cells: pd.Series, separator: str, decimal: str) -> Text:
+def _as_fields(cells: pd.Series, separator: str, decimal: str) -> Text:
+    """Each cell as it stands in the file: with an apostrophe before a formula, and in quotes where it needs them."""
     if cells.dtype.kind in "iuf":
         text = pa.array(cells, from_pandas=True).cast(pa.string()).fill_null("")
         return text if decimal == "." else pc.replace_substring(text, ".", decimal)
     text = pa.array(cells.astype("str"), from_pandas=True).cast(pa.string())
-    numbers, text = cast_all(text.drop_null(), pa.float64()), text.fill_null("")
+    numbers = cast_all(text.drop_null(), pa.float64())
+    text = text.fill_null("")
     if numbers is not None and np.isfinite(numbers).all():  # far cheaper than the patterns, and most columns pass
         return text
-    formula = pc.match_substring_regex(text, _FORMULA)
-    if pc.any(formula).as_py():
-        formula = pc.and_not(formula, pc.match_substring_regex(text, _HARMLESS))
-        text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
-    awkward = pc.match_substring_regex(text, f'["{separator};\t\r\n]')
-    if pc.any(awkward).as_py():
-        text = pc.if_else(
-            awkward, pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', ""), text
-        )
+    is_formula = pc.match_substring_regex(text, _FORMULA)
+    if pc.any(is_formula).as_py():
+        is_formula = pc.and_not(is_formula, pc.match_substring_regex(text, _HARMLESS))
+        text = pc.if_else(is_formula, pc.binary_join_element_wise("'", text, ""), text)
+    needs_quotes = pc.match_substring_regex(text, f'["{separator};\t\r\n]')
+    if pc.any(needs_quotes).as_py():
+        in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        text = pc.if_else(needs_quotes, in_quotes, text)
     return text

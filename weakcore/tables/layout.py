@@ -1,28 +1,24 @@
-"""Which row of a grid is the header, which rows are data, and which are set aside."""
+"""Which rows of a grid are data, and which are set aside."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from weakcore.errors import InputError
-from weakcore.tables.delimited import ragged_error
-from weakcore.tables.grid import VALUE, Grid, runs, value_columns
-from weakcore.tables.numbers import parse_numbers
-from weakcore.tables.options import Ambiguous
+from weakcore.tables.footer import find_footer
+from weakcore.tables.grid import Grid, looks_like_value, ragged_error, stretches, value_columns
+from weakcore.tables.header import column_names, find_header, is_row_of_units
+from weakcore.tables.subtotals import find_subtotals
 from weakcore.tables.table import SetAside
-from weakcore.tables.text import BLANKS, trim
-from weakcore.tables.totals import find_totals
+from weakcore.tables.text import BLANKS, LEAST_ALIKE, trim
 
-_HEAD_ROWS = 60
-_MOST_GAPS = 50
-_UNIT = re.compile(
-    r"[(\[].*[)\]]|(in )?([%‰$€£¥#°]\w?|[kmcµμn]?(g|m|l|s|w|wh|v|a|hz|pa|b)[23²³]?|eur|usd|gbp|jpy|min|h|pcs"
-    r"|(unit|count|year|month|day|hour|minute|second)s?)(/\w+)?",
-    re.IGNORECASE,
-)
+_HEAD_ROWS = 60  # twice as many as the longest title
+_MOST_GAPS_LISTED = 50
+_FEW_ROWS = 8  # So few are quicker to compare in Python than in Arrow.
+_FEWEST_SHORT_ROWS = 3
+_LEAST_SHORT_SHARE = 0.02  # Fewer short rows than these two are damage, not the habit of the program that wrote them.
+_SHORT_ROWS_EXAMINED = 1_000
 
 
 class Layout(NamedTuple):
@@ -31,39 +27,53 @@ class Layout(NamedTuple):
     names: list[str]
     rows: np.ndarray
     """The positions of the data rows."""
-    set_aside: tuple[SetAside, ...]
+    set_aside: tuple[SetAside, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 def find_layout(grid: Grid) -> Layout:
     if grid.names is not None:
-        return Layout(0, list(grid.names), np.arange(len(grid.cells)), ())
-    empty = _rows_like(grid, [""] * grid.cells.num_columns)
-    empty = np.setdiff1d(empty, [at for at, row in grid.ragged.items() if "".join(row).strip()])
+        return Layout(0, list(grid.names), np.arange(len(grid.cells)))
+    empty = _empty_rows(grid)
     filled = np.delete(np.arange(len(grid.cells)), empty)
     if not len(filled):
         raise InputError("The file is empty. Export it again.")
     head = grid.read(filled[: grid.most_rows(_HEAD_ROWS)])
-    header = _find_header(head) if grid.options.header_row is None else grid.options.header_row - 1
+    header = find_header(head) if grid.options.header_row is None else grid.options.header_row - 1
     if header >= 0 and header not in filled:
         raise InputError(f"Row {header + 1:,} is empty, so it cannot be the header. Correct --header-row.")
+
     reasons = dict.fromkeys(filled[filled < header].tolist(), "Above the header")
-    rows = filled[filled > header]
+    below = filled[filled > header]
+    body = [row for at, row in head.items() if at > header] or list(grid.read(below[:_HEAD_ROWS]).values())
     names = [f"column {i + 1}" for i in range(grid.cells.num_columns)]
     if header >= 0:
-        body = [row for at, row in head.items() if at > header] or list(grid.read(rows[:_HEAD_ROWS]).values())
-        names = _names(grid, header, body)
-        if any(not VALUE.fullmatch(name) for name in names if name) and len(names) > 1:
+        names = column_names(grid, header, body)
+        if len(names) > 1 and not all(looks_like_value(name) for name in names if name):
             reasons |= dict.fromkeys(_rows_like(grid, names, header + 1).tolist(), "The header again")
-        if len(body) > 2 and _is_units(body):
-            reasons[int(rows[0])] = "Units"
-    reasons |= find_totals(grid, rows[~np.isin(rows, list(reasons))])
-    for at, row in grid.ragged.items():
-        if at > header and at not in reasons and "".join(row).strip():
-            if len(row) == 1 and row[0].startswith("# "):
-                reasons[at] = "A comment"
-            elif (len(row) < len(names) and any(names[len(row) :])) or "".join(row[len(names) :]).strip():
-                raise ragged_error(at, row, len(names))
-    return Layout(header + 1, names, rows[~np.isin(rows, list(reasons))], _report(grid, reasons, empty))
+        if len(body) > 2 and is_row_of_units(body):
+            reasons[int(below[0])] = "Units"
+    comments = [at for at, row in grid.ragged.items() if at > header and len(row) == 1 and row[0].startswith("# ")]
+    reasons |= dict.fromkeys(comments, "A comment")
+
+    def remaining() -> np.ndarray:
+        return below[~np.isin(below, list(reasons))]
+
+    if grid.options.subtotals != "keep":
+        reasons |= dict.fromkeys(find_subtotals(grid, remaining()).tolist(), "A subtotal")
+    footer = find_footer(grid, remaining())
+    reasons |= footer.reasons
+    rows = remaining()
+    notes = [*footer.notes, *_check_ragged_rows(grid, rows, names)]
+    if header in grid.ragged and names[1:] == [name.strip() for name in grid.ragged[header]]:
+        notes.append("The header is one name short, so the first column is taken to name the rows.")
+    return Layout(header + 1, names, rows, _list_set_aside(grid, reasons, empty), tuple(notes))
+
+
+def _empty_rows(grid: Grid) -> np.ndarray:
+    look_empty = _rows_like(grid, [""] * grid.cells.num_columns)
+    filled_past_the_width = [at for at, row in grid.ragged.items() if "".join(row).strip()]
+    return np.setdiff1d(look_empty, filled_past_the_width)
 
 
 def _rows_like(grid: Grid, cells: list[str], start: int = 0) -> np.ndarray:
@@ -72,89 +82,54 @@ def _rows_like(grid: Grid, cells: list[str], start: int = 0) -> np.ndarray:
     for column, cell in zip(grid.cells.columns, cells, strict=True):
         if not len(rows):
             break
-        if len(rows) > 8:
-            some = trim(column[start:] if len(rows) == len(column) - start else column.take(rows))
-            rows = rows[np.array(pc.equal(some.fill_null(""), cell))]
+        if len(rows) <= _FEW_ROWS:
+            same = np.array([(column[row].as_py() or "").strip() == cell for row in rows.tolist()])
         else:
-            rows = rows[[(column[row].as_py() or "").strip() == cell for row in rows.tolist()]]
+            candidates = column[start:] if len(rows) == len(column) - start else column.take(rows)
+            same = np.array(pc.equal(trim(candidates).fill_null(""), cell))
+        rows = rows[same]
     return rows
 
 
-def _find_header(head: dict[int, list[str]]) -> int:
-    """The first well-filled row, unless a row of names follows it before the data start."""
-    rows = list(head.values())
-    used = [i for i, column in enumerate(zip(*rows[len(rows) // 2 :], strict=True)) if any(column)]
-    values = value_columns(rows) if len(rows) > 1 else []
-
-    def gaps(row: list[str]) -> int:
-        blank = [i for i in used if not row[i]]
-        return 0 if blank == used[:1] and len(used) > 1 else len(blank)  # An index column has no name.
-
-    def all_names(row: list[str]) -> bool:
-        named = [row[i] for i in used if row[i]]
-        words = not any(VALUE.fullmatch(row[i]) or (row[i] and row[i].lower() in BLANKS) for i in values)
-        return not gaps(row) and words and len(set(named)) == len(named)
-
-    positions = list(head)
-    first = next((i for i, row in enumerate(rows) if gaps(row) < len(used) / 2), 0)
-    for i in range(first + 1, min(first + 10, len(rows) - 1)):  # Export details can be as wide as a narrow table.
-        fresh = positions[i] - positions[i - 1] > 1 and rows[i] != rows[first] and all(rows[i][j] for j in values)
-        if fresh and (values or rows[first][0].endswith(":")) and all_names(rows[i]) and not _is_units(rows[i:]):
-            return positions[i]
-    if not all_names(rows[first]):
-        for i in range(first + 1, len(rows) - 1):
-            stands_out = values or positions[i] - positions[i - 1] > 1
-            if all_names(rows[i]) and stands_out and not _is_units(rows[i:]):
-                return positions[i]
-            if not gaps(rows[i]) or (values and all(VALUE.fullmatch(rows[i][j]) for j in values[:3])):
-                break
-    cells = [rows[first][i] for i in values if rows[first][i]]
-    if cells and all(map(VALUE.fullmatch, cells)) and not _in_sequence(cells):
-        number = positions[first] + 1
-        question = f"Row {number} looks like data, not like column names. Is it the header, or is there none (0)?"
-        raise Ambiguous(question, "header_row", (str(number), "0"))
-    return positions[first]
+def _check_ragged_rows(grid: Grid, rows: np.ndarray, names: list[str]) -> list[str]:
+    """Refuse a row of data that has too many cells, or too few unless it is clear that its last ones are missing."""
+    positions = np.intersect1d(list(grid.ragged), rows).astype(int).tolist() if grid.ragged else []
+    for at in positions:
+        if "".join(grid.ragged[at][len(names) :]).strip():
+            raise ragged_error(at, grid.ragged[at], len(names))
+    short = [at for at in positions if any(names[len(grid.ragged[at]) :])]
+    if not short:
+        return []
+    is_a_habit = len(short) >= max(_FEWEST_SHORT_ROWS, _LEAST_SHORT_SHARE * len(rows))
+    whole = rows[~np.isin(rows, short)][:_HEAD_ROWS]
+    short_rows = [grid.ragged[at] for at in short[:_SHORT_ROWS_EXAMINED]]
+    if not is_a_habit or not len(whole) or not _line_up(short_rows, list(grid.read(whole).values())):
+        raise ragged_error(short[0], grid.ragged[short[0]], len(names))
+    return [f"Rows that end early, whose last cells count as blank: {len(short):,}, from row {short[0] + 1:,}."]
 
 
-def _in_sequence(cells: list[str]) -> bool:
-    """Whether numbers are names, such as 0, 1, 2, years or wavelengths."""
-    values = parse_numbers(pa.array(cells), "point")
-    if np.isnan(values).all():
-        return len(cells) > 2 and cells == sorted(set(cells))
-    steps = np.diff(values)
-    return bool((len(steps) and (steps == 1).all()) or (len(steps) > 4 and (steps > 0).all()))
+def _line_up(short: list[list[str]], whole: list[list[str]]) -> bool:
+    """Whether the short rows have values and words in the same columns as the whole ones, so that no cell has moved."""
+    if any(len(row) < 2 for row in short) and len(whole[0]) > 2:
+        return False  # more likely the rest of a cell that holds a line break
+    numeric = value_columns(whole)
+    for at, column in enumerate(zip(*whole, strict=True)):
+        cells = [row[at].strip() for row in short if at < len(row) and row[at].strip().lower() not in BLANKS]
+        expected = [cell for cell in column if cell.lower() not in BLANKS]
+        is_uniform = len(set(map(looks_like_value, expected))) == 1
+        n_alike = sum(looks_like_value(cell) == (at in numeric) for cell in cells)
+        if is_uniform and n_alike < LEAST_ALIKE * len(cells):
+            return False
+    return True
 
 
-def _names(grid: Grid, header: int, body: list[list[str]]) -> list[str]:
-    names = grid.rows(header, header + 1)[0]
-    written = grid.ragged.get(header, names)
-    if "".join(written[len(names) :]).strip():
-        raise ragged_error(header, written, len(names))
-    if len(written) < len(names) and any(any(row[len(written) :]) for row in body):
-        raise ragged_error(header, written, len(names))
-    return names
-
-
-def _is_units(rows: list[list[str]]) -> bool:
-    """Whether the first row has units above the numbers of the others, and little else."""
-    row, values = rows[0], set(value_columns(rows[1:]))
-    words = {i: cell for i, cell in enumerate(row) if cell.lower() not in BLANKS}
-    above = [cell for i, cell in words.items() if i in values]
-    if not words:  # Dashes for "no unit", above the numbers only.
-        return len(values) < len(row) and all(cell == "-" and i in values for i, cell in enumerate(row) if cell)
-    if not above or any(map(VALUE.fullmatch, above)):
-        return False
-    known = sum(bool(_UNIT.fullmatch(cell)) for cell in above) >= len(above) / 2
-    others_blank = len(words) == len(above) and len(values) < len(row)
-    bracketed = all(cell[0] in "([" for cell in above)
-    return bracketed or known + others_blank + (len(set(above)) > 1 or (known and len(above) > 1)) >= 2
-
-
-def _report(grid: Grid, reasons: dict[int, str], empty: np.ndarray) -> tuple[SetAside, ...]:
+def _list_set_aside(grid: Grid, reasons: dict[int, str], empty: np.ndarray) -> tuple[SetAside, ...]:
     rows = grid.read(np.array(sorted(reasons), dtype=int)) | grid.ragged
-    aside = [SetAside(at + 1, reason, ", ".join(filter(None, rows[at]))[:200]) for at, reason in reasons.items()]
-    gaps = runs(empty)
-    aside += [SetAside(at + 1, f"Empty, to row {at + n:,}" if n > 1 else "Empty", "") for at, n in gaps[:_MOST_GAPS]]
-    if rest := gaps[_MOST_GAPS:]:
-        aside.append(SetAside(rest[0][0] + 1, f"Empty, the first of another {sum(n for _, n in rest):,}", ""))
-    return tuple(sorted(aside))
+    listed = [SetAside(at + 1, reason, ", ".join(filter(None, rows[at]))[:200]) for at, reason in reasons.items()]
+    gaps = stretches(empty)
+    for start, length in gaps[:_MOST_GAPS_LISTED]:
+        listed.append(SetAside(start + 1, f"Empty, to row {start + length:,}" if length > 1 else "Empty", ""))
+    if unlisted := gaps[_MOST_GAPS_LISTED:]:
+        n_rows = sum(length for _, length in unlisted)
+        listed.append(SetAside(unlisted[0][0] + 1, f"Empty, the first of another {n_rows:,}", ""))
+    return tuple(sorted(listed))

@@ -55,20 +55,24 @@ def read_table(
     name: str = "",
     options: ReadOptions = DETECT,
     matters: Callable[[str], bool] = lambda column: True,
+    earlier: ReadOptions = DETECT,
 ) -> Table:
     """Read a text file, a workbook or Parquet, gzipped or not. The content decides the format, not the name.
 
     `matters` tells which columns will be learned from. Any other column with two readings stays text, unasked.
+    `earlier` is how another file of the same table was read. Its types and cell formats hold for this one too, and its
+    code page and order of day and month settle what this one leaves open.
     """
     if not isinstance(source, bytes):
         name = name or Path(source).name
-    return table_from_cells(name, read_cells(source, options), matters)
+    options = replace(options, cell_formats=options.cell_formats or earlier.cell_formats)
+    return table_from_cells(name, read_cells(source, options, earlier), matters, earlier)
 
 
-def read_cells(source: Path | str | bytes, options: ReadOptions = DETECT) -> Cells:
+def read_cells(source: Path | str | bytes, options: ReadOptions = DETECT, earlier: ReadOptions = DETECT) -> Cells:
     """Find the header and the rows of data."""
     data = source if isinstance(source, bytes) else _load(Path(source))
-    grid = _read_grid(data, options)
+    grid = _read_grid(data, options, earlier)
     layout = find_layout(grid)
     n_rows = len(layout.rows)
     if not n_rows:
@@ -87,14 +91,16 @@ def read_cells(source: Path | str | bytes, options: ReadOptions = DETECT) -> Cel
         column_names=[layout.names[i] for i in kept],
         columns=[columns[i] for i in kept],
         row_ids=layout.rows.astype(np.int64) + 1,
-        notes=tuple(notes),
+        notes=(*notes, *layout.notes),
         set_aside=layout.set_aside,
         sheets=grid.sheets,
         options=replace(grid.options, header_row=layout.header_row),
     )
 
 
-def table_from_cells(name: str, cells: Cells, matters: Callable[[str], bool] = lambda column: True) -> Table:
+def table_from_cells(
+    name: str, cells: Cells, matters: Callable[[str], bool] = lambda column: True, earlier: ReadOptions = DETECT
+) -> Table:
     """Name and type the columns. No row or column is set aside."""
     row_ids = np.asarray(cells.row_ids, dtype=np.int64)
     columns = [column.cast(pa.large_string()) for column in cells.columns]
@@ -103,11 +109,19 @@ def table_from_cells(name: str, cells: Cells, matters: Callable[[str], bool] = l
     notes = list(cells.notes)
     if repeats := [new for old, new in zip(given, names, strict=True) if old != new]:
         notes.append(f"Repeated column names were numbered: {quoted(repeats)}.")
-    typed = type_columns(dict(zip(names, columns, strict=True)), row_ids, cells.options, matters)
+    typed = type_columns(dict(zip(names, columns, strict=True)), row_ids, cells.options, matters, earlier)
     written = pd.DataFrame({at: as_column(column) for at, column in enumerate(columns)}, copy=False)
     written.columns = pd.Index(cells.column_names)
     return Table(
-        name, typed.frame, written, row_ids, (*notes, *typed.notes), cells.set_aside, typed.options, cells.sheets
+        name,
+        typed.frame,
+        written,
+        row_ids,
+        (*notes, *typed.notes),
+        cells.set_aside,
+        typed.options,
+        cells.sheets,
+        typed.misfits,
     )
 
 
@@ -121,7 +135,7 @@ def _load(path: Path) -> bytes:
         raise InputError(f"Cannot open '{path}': {error.strerror}. Check the name and the folder.") from None
 
 
-def _read_grid(data: bytes, options: ReadOptions) -> Grid:
+def _read_grid(data: bytes, options: ReadOptions, earlier: ReadOptions) -> Grid:
     limits.check(len(data) / limits.MEGABYTE, "MB", "The file")
     if data.startswith(_GZIP):
         data = packed.unzip(data)
@@ -135,4 +149,4 @@ def _read_grid(data: bytes, options: ReadOptions) -> Grid:
         raise InputError("The file is an old (.xls) or password-protected workbook. Save it as .xlsx or CSV.")
     if data[:100].lstrip().lower().startswith(_MARKUP):
         raise InputError("The file holds JSON, XML or a web page, not a table. Save the table as CSV or .xlsx.")
-    return read_delimited(data, options)
+    return read_delimited(data, options, earlier)

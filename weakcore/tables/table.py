@@ -21,7 +21,10 @@ class SetAside(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`frame` has numbers and dates typed; `written` has the same rows and columns as the user wrote them."""
+    """`frame` has numbers and dates typed; `written` has the same rows and columns as the user wrote them.
+
+    If the user set the types of any columns, `frame.attrs["column_types"]` has each one's kind of feature, by name.
+    """
 
     name: str
     frame: pd.DataFrame
@@ -36,6 +39,8 @@ class Table:
     options: ReadOptions = field(default_factory=ReadOptions)
     sheets: tuple[str, ...] = ()
     """A workbook's sheets, to choose from."""
+    misfits: dict[str, np.ndarray] = field(default_factory=dict)
+    """For each column that has any, the positions of the cells that did not fit its type and so count as blank."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "") -> "Table":
@@ -43,7 +48,9 @@ class Table:
         return cls(name, frame, frame, np.arange(len(frame), dtype=np.int64))
 
     def head(self, rows: int) -> "Table":
-        return replace(self, frame=self.frame.head(rows), written=self.written.head(rows), row_ids=self.row_ids[:rows])
+        misfits = {name: positions[positions < rows] for name, positions in self.misfits.items()}
+        frame, written = self.frame.head(rows), self.written.head(rows)
+        return replace(self, frame=frame, written=written, row_ids=self.row_ids[:rows], misfits=misfits)
 
     def cells(self, column: str) -> pd.Series:
         """A label, bag, group or truth column as trimmed text, named as the table names it.

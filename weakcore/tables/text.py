@@ -13,7 +13,14 @@ import pyarrow.compute as pc
 Text: TypeAlias = Any
 """An Arrow array of strings, in which a blank cell is null."""
 
-_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
+MOST_MISFITS = 0.05
+"""The share of a column's filled cells that may be something else, such as "tbd", with the column still typed."""
+
+LEAST_ALIKE = 0.8
+"""The share of a sample that must look like a type before the whole column is tried. It allows for sampling error."""
+
+_SAMPLE = 200  # With this many cells, a column with `MOST_MISFITS` all but never falls below `LEAST_ALIKE`.
+_ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!", "#CALC!")
 NEVER_NAMES = frozenset({"", "NULL", "null", "NaN", "nan", "N/A", "n/a", "<NA>", "NaT", "\\N", *_ERRORS})
 """Blanks as programs write them. Unlike None and NA, nobody calls a class or a bag by these."""
 
@@ -35,6 +42,11 @@ def trim(text: Text) -> Text:
 
 def _without(text: Text, mask: Text) -> Text:
     return pc.if_else(mask, None, text) if pc.any(mask).as_py() else text
+
+
+def as_mask(found: Text) -> np.ndarray:
+    """Arrow's answer to a test on cells, as NumPy booleans. A blank cell fails every test."""
+    return np.array(found.fill_null(False))
 
 
 def as_text(cells: pd.Series) -> Text:
@@ -62,7 +74,9 @@ def distinct(text: Text) -> tuple[np.ndarray, Text]:
 
 def tidy(value: str) -> str:
     """One spelling for a name: composed accents, single spaces, and 1 for 1.0."""
-    return _WHOLE.sub(r"\1", " ".join(unicodedata.normalize("NFC", value).split()))
+    composed = unicodedata.normalize("NFC", value)
+    single_spaced = " ".join(composed.split())
+    return _WHOLE.sub(r"\1", single_spaced)
 
 
 def fold(value: str) -> str:
@@ -84,16 +98,20 @@ def spread(rows: int, most: int) -> np.ndarray:
 
 def sample(text: Text, most: int) -> Text:
     """A repeatable sample of the filled cells."""
-    chosen = np.zeros(len(text), dtype=bool)
     rows = spread(len(text) - text.null_count, most)
-    chosen[np.flatnonzero(np.array(text.is_valid()))[rows] if text.null_count else rows] = True
-    return text.filter(chosen)
+    if text.null_count:
+        filled = np.flatnonzero(np.array(text.is_valid()))
+        rows = filled[rows]
+    chosen = np.zeros(len(text), dtype=bool)
+    chosen[rows] = True
+    return text.filter(chosen)  # `take` would first join the chunks of the whole column
 
 
 def sample_values(text: Text) -> Text:
     """A few cells that are no kind of blank."""
-    few = drop_blanks(sample(text, 200)).drop_null()
-    return few if len(few) >= 50 or len(text) <= 200 else sample(drop_blanks(text), 200)
+    few = drop_blanks(sample(text, _SAMPLE)).drop_null()
+    mostly_blanks = len(text) > _SAMPLE and len(few) < _SAMPLE / 4
+    return sample(drop_blanks(text), _SAMPLE) if mostly_blanks else few
 
 
 def unique_names(names: Iterable[object]) -> list[str]:
