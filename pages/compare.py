@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from pages.shared import reviewing, shell, state
+from pages.shared import reviewing, state
 from pages.shared.chart import chart
 from weakcore.charts import tables
 from weakcore.charts.compare import overlay_chart, scores_chart
 from weakcore.runs.run import Run
 
-shell.guard(__file__)
 MOST_RUNS = 6
 
 st.title("Compare", anchor=False)

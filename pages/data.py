@@ -2,13 +2,11 @@
 
 import streamlit as st
 
-from pages.shared import column_types, columns, jobs, samples, shell, state, uploads
+from pages.shared import column_types, columns, jobs, samples, specs, state, uploads
 from pages.shared.text import plain
 from weakcore.errors import InputError
 from weakcore.storage.project import Project, Saved
 from weakcore.tables.options import ReadOptions
-
-shell.guard(__file__)
 
 SHELVES = {"pu": "Some positives", "pll": "Candidate sets", "mil": "Bags of rows", "lcforest": "Incomplete tags"}
 
@@ -28,7 +26,7 @@ def show(project: Project) -> None:
     heading.subheader(plain(project.saved.name), anchor=False)
     try:
         with st.spinner("Reading the file"):
-            table, spec, kinds = project.table, state.need_spec(), columns.described(project)
+            table, spec, kinds = project.table, specs.need_spec(), columns.described(project)
     except InputError as error:
         uploads.explain(error, project.saved.options, reread)
         if project.spec is None:

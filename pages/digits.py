@@ -2,12 +2,10 @@
 
 import streamlit as st
 
-from pages.shared import samples, shell, state
+from pages.shared import samples, state
 from pages.shared.stage import address, change_scene, stage
 from weakcore.teaching.digits import Digits
 from weakcore.teaching.lessons import LESSONS
-
-shell.guard(__file__)
 
 SAMPLES = {method: samples.SAMPLES[f"{method}_digits"] for method, lesson in LESSONS.items() if lesson.digits}
 method = asked if (asked := address().get("method", "")) in SAMPLES else "pu"

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.labels_sections import kinds, rows
-from pages.shared import shell, state, uploads
+from pages.shared import specs, state, uploads
 from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.labels import summary_chart
@@ -12,26 +12,25 @@ from weakcore.labels import KINDS
 from weakcore.tables.export import export_csv
 from weakcore.wording import count
 
-shell.guard(__file__)
 st.title("Labels", anchor=False)
-project, table = state.need_table()
-spec = state.need_spec()
+project = state.need_project()
+spec = specs.need_spec()
 kind = KINDS[spec.method]
-suggested = next(iter(state.suggestions().values()))
+suggested = next(iter(specs.suggestions().values()))
 what_if = spec.weaken is not None
 
 
 def switch_what_if(on: bool) -> None:
     """With no true labels chosen yet, the label column is taken to be the fully labelled one."""
     defaults = {name: float(slider.default) for name, slider in kind.sliders.items()}
-    state.update(weaken=defaults if on else None, truth=spec.truth or (spec.label if on else ()))
+    specs.update(weaken=defaults if on else None, truth=spec.truth or (spec.label if on else ()))
     if not on and spec.truth == spec.label:
-        state.update(truth=())
+        specs.update(truth=())
 
 
 def slide(name: str) -> None:
     def save(value: float) -> None:
-        state.update(weaken={**(spec.weaken or {}), name: value})
+        specs.update(weaken={**(spec.weaken or {}), name: value})
 
     title, low, high, default, step = kind.sliders[name]
     value = type(default)((spec.weaken or {}).get(name, default))
@@ -47,7 +46,7 @@ with left:
             f"**{KINDS[name].wording.title}**" + " :blue-badge[Suggested]" * (name == suggested.spec.method)
         ),
         captions=[plain(each.wording.applies) for each in KINDS.values()],
-        **state.bound("method", spec.method, state.choose_method),
+        **state.bound("method", spec.method, specs.choose_method),
     )
     st.caption(f":material/lightbulb: {plain(suggested.reason)}")
     st.toggle(
@@ -73,7 +72,7 @@ with left:
     with first if what_if else second:
         hint = "Rows of one group, such as one customer, are never split between training and scoring."
         kinds.pick_id("group", "Groups of related rows (optional)", hint)
-    if (repeated := state.repeated_id(spec)) and spec.group in (None, repeated):
+    if (repeated := specs.repeated_id(spec)) and spec.group in (None, repeated):
         st.caption(
             f":material/group: '{plain(repeated)}' looks like an id that repeats, so rows are grouped by it. "
             "Otherwise the model could recognise them, and its scores would be far too kind."
@@ -82,10 +81,10 @@ with left:
 labels, said = None, "Nothing to learn from yet"
 with right, st.card("How the labels were read", height="content") as card:
     card.header_extras.button(
-        "Undo", icon=":material/undo:", on_click=state.callback(state.undo), disabled=not project.can_undo
+        "Undo", icon=":material/undo:", on_click=state.callback(specs.undo), disabled=not project.can_undo
     )
     try:
-        labels = ready = state.marked().labels
+        labels = ready = specs.marked().labels
         kind.validate(ready)  # labels that are not yet enough to train on can still be edited below
     except InputError as error:
         st.warning(plain(kinds.explain(error)), icon=":material/edit:")
@@ -99,8 +98,8 @@ with right, st.card("How the labels were read", height="content") as card:
             st.switch_page("pages/train.py")
         uploads.offer_csv(
             "Download the marked labels",
-            lambda: export_csv(table, kind.as_columns(ready)),
-            table,
+            lambda: export_csv(project.table, kind.as_columns(ready)),
+            project.table,
             "labels",
             width="stretch",
         )
@@ -113,13 +112,13 @@ if kind.row_editor and labels is not None and not what_if:
         )
         if spec.edits:
             st.button(
-                "Clear", icon=":material/ink_eraser:", on_click=state.callback(state.update), kwargs={"edits": {}}
+                "Clear", icon=":material/ink_eraser:", on_click=state.callback(specs.update), kwargs={"edits": {}}
             )
         st.button(
             "Undo",
             key="undo-rows",
             icon=":material/undo:",
-            on_click=state.callback(state.undo),
+            on_click=state.callback(specs.undo),
             disabled=not project.can_undo,
         )
     rows.EDITORS[kind.row_editor](labels)

@@ -1,6 +1,5 @@
 """The lesson on bags of rows."""
 
-from pages.shared import lesson, shell
+from pages.shared import lesson
 
-shell.guard(__file__)
 lesson.show("mil")

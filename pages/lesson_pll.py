@@ -1,6 +1,5 @@
 """The lesson on candidate sets."""
 
-from pages.shared import lesson, shell
+from pages.shared import lesson
 
-shell.guard(__file__)
 lesson.show("pll")

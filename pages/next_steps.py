@@ -5,16 +5,13 @@ from functools import partial
 import streamlit as st
 
 from pages.next_steps_sections import spot_check, sweeping
-from pages.shared import reviewing, shell
+from pages.shared import reviewing
 from pages.shared.text import plain
 from weakcore.charts.tables import number, span
-from weakcore.tables.export import frame_to_csv
-
-shell.guard(__file__)
 
 
 def label_next(opened: reviewing.OpenRun) -> None:
-    beliefs, table = opened.beliefs, opened.table
+    beliefs = opened.beliefs
     listing = opened.remember("doubts", None, lambda: beliefs.worth_labelling(reviewing.SHOWN_ROWS))
     if not len(listing.rows):
         st.markdown("The model is in no doubt about any row.")
@@ -28,7 +25,7 @@ def label_next(opened: reviewing.OpenRun) -> None:
         "These rows are not a random sample. They can't stand in for a spot check, and labels added from them bend "
         "the assumptions a little, so do a spot check of the new run."
     )
-    opened.download("Download the list", "label-next.csv", lambda: frame_to_csv(beliefs.frame(listing, table), table))
+    opened.download("Download the list", "label-next.csv", lambda: opened.listing_csv(listing))
 
 
 opened = reviewing.open_page("Next steps")

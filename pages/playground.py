@@ -6,15 +6,13 @@ from uuid import uuid4
 
 import streamlit as st
 
-from pages.shared import shell, state
+from pages.shared import state
 from pages.shared.stage import address, change_scene, stage
 from pages.shared.text import plain
 from weakcore.settings import PRESETS
 from weakcore.teaching.lessons import LESSONS
 from weakcore.teaching.scene import SEEDS, Scene, choices
 from weakcore.teaching.toys import TOYS
-
-shell.guard(__file__)
 
 scene, wrong = Scene.read(address())
 lesson, controls, offered = LESSONS[scene.method], dict(scene.controls), choices(scene.method)

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.results_sections import details
-from pages.shared import reviewing, shell
+from pages.shared import reviewing
 from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.report import report_html
@@ -13,8 +13,6 @@ from weakcore.runs.scoring import predictions
 from weakcore.storage.run_store import RUN_SUFFIX
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.table import Table
-
-shell.guard(__file__)
 
 
 def verdict(opened: reviewing.OpenRun) -> None:
@@ -33,11 +31,11 @@ def verdict(opened: reviewing.OpenRun) -> None:
 
 
 def downloads(opened: reviewing.OpenRun) -> None:
-    run, table, beliefs, cut = opened.run, opened.table, opened.beliefs, opened.run.user_threshold
+    run, beliefs, cut = opened.run, opened.beliefs, opened.run.user_threshold
 
     def beside_rows(added: pd.DataFrame) -> bytes:
         """Without the table, rows go by their numbers."""
-        return export_csv(table or Table.from_frame(pd.DataFrame({"row": added.index + 1})), added)
+        return export_csv(opened.table or Table.from_frame(pd.DataFrame({"row": added.index + 1})), added)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         opened.download(
@@ -57,7 +55,9 @@ def downloads(opened: reviewing.OpenRun) -> None:
                 help="Your rows, each with the best guess that agrees with its weak label.",
             )
             if run.bag_probability is not None:
-                opened.download("Bag scores", "bags.csv", lambda: frame_to_csv(beliefs.bags(table), table))
+                opened.download(
+                    "Bag scores", "bags.csv", lambda: frame_to_csv(beliefs.bags(opened.table), opened.table)
+                )
             opened.download("Run file", f"run{RUN_SUFFIX}", lambda: opened.store.export(opened.notes.id))
         st.space("stretch")
         st.page_link("pages/next_steps.py", label="Spot check and next steps", icon=":material/arrow_forward:")

@@ -5,13 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from pages.shared import jobs, shell, state
+from pages.shared import jobs, state
 from pages.shared.text import plain, when
 from weakcore.errors import InputError, explain_os_error
 from weakcore.storage.run_store import RUN_SUFFIX, RunStore
 from weakcore.wording import count
-
-shell.guard(__file__)
 
 
 def delete_button(key: str, what: str, delete: Callable[[], None]) -> None:

@@ -5,30 +5,28 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from pages.shared import columns, shell, state, uploads
+from pages.shared import columns, state, tab_memory, uploads
 from pages.shared.text import plain, when
 from weakcore.errors import InputError
 from weakcore.runs.run import Run
 from weakcore.runs.scoring import read_for, score_bags, score_table
 from weakcore.storage.archive import loads
-from weakcore.storage.shelf import RUN_SUFFIX, RunNotes, RunShelf
+from weakcore.storage.run_store import RUN_SUFFIX, RunNotes, RunStore
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.table import Table
 from weakcore.wording import count
 
-shell.guard(__file__)
 
-
-def saved_runs() -> dict[str, tuple[str, RunShelf, RunNotes]]:
+def saved_runs() -> dict[str, tuple[str, RunStore, RunNotes]]:
     """Every run of this visitor by id, newest first, with the name of where it is kept."""
     workspace = state.workspace()
-    shelves = [("Uploaded", workspace.uploaded_runs)]
+    stores = [("Uploaded", workspace.uploaded_runs)]
     for project_id in workspace.ids():
         with suppress(InputError):
             project = workspace.open(project_id)
-            shelves.append((project.saved.name, project.runs))
-    found = [(place, shelf, notes) for place, shelf in shelves for notes in shelf.all()]
+            stores.append((project.saved.name, project.runs))
+    found = [(place, store, notes) for place, store in stores for notes in store.all()]
     return {one[2].id: one for one in sorted(found, key=lambda one: -one[2].created)}
 
 
@@ -44,21 +42,21 @@ def receive_run(name: str, data: bytes) -> None:
 
 
 def receive_file(name: str, data: bytes) -> None:
-    state.scratch().update(file=(name, data), options=ReadOptions())
+    tab_memory.scratch().update(file=(name, data), options=ReadOptions())
 
 
 def reread(options: ReadOptions) -> None:
-    state.scratch()["options"] = options
+    tab_memory.scratch()["options"] = options
 
 
 def read(run: Run) -> Table:
-    name, data = state.scratch()["file"]
-    return read_for(run, data, name, state.scratch()["options"])
+    name, data = tab_memory.scratch()["file"]
+    return read_for(run, data, name, tab_memory.scratch()["options"])
 
 
 def show_scores(run: Run, notes: RunNotes) -> None:
-    memory, options = state.memory(), state.scratch()["options"]
-    asked = (notes.id, state.scratch()["file"], options)
+    memory, options = tab_memory.memory(), tab_memory.scratch()["options"]
+    asked = (notes.id, tab_memory.scratch()["file"], options)
     try:
         with st.spinner("Reading the file"):
             table = memory.remember("table", asked, lambda: read(run))
@@ -117,13 +115,13 @@ with right:
     uploads.uploader(f"File to score: {uploads.FORMATS}", "new-rows", receive_file)
 
 if chosen is not None:
-    _, shelf, notes = runs[chosen]
-    run = state.memory().remember("run", chosen, lambda: shelf.load(chosen))
+    _, store, notes = runs[chosen]
+    run = tab_memory.memory().remember("run", chosen, lambda: store.load(chosen))
     needed = run.model.features.columns
     right.caption(
         f"The run needs {count(len(needed), 'column')}: {plain(', '.join(needed[:12]))}{' …' * (len(needed) > 12)}"
     )
-    if "file" in state.scratch():
+    if "file" in tab_memory.scratch():
         show_scores(run, notes)
-elif "file" in state.scratch():
-    right.caption(f"{plain(state.scratch()['file'][0])} is waiting for a run.")
+elif "file" in tab_memory.scratch():
+    right.caption(f"{plain(tab_memory.scratch()['file'][0])} is waiting for a run.")

@@ -2,11 +2,9 @@
 
 import streamlit as st
 
-from pages.shared import samples, shell
+from pages.shared import samples
 from pages.shared.pictures import picture
 from weakcore.teaching.lessons import LESSONS
-
-shell.guard(__file__)
 
 st.title("Learn from the labels you have", anchor=False)
 st.markdown(

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.labels_sections import kinds
-from pages.shared import columns, jobs, shell, state
+from pages.shared import columns, jobs, specs, state
 from pages.shared.text import plain
 from pages.train_sections import training
 from weakcore.errors import InputError
@@ -13,18 +13,17 @@ from weakcore.labels import KINDS
 from weakcore.learners.families import family_of
 from weakcore.settings import METRICS, PRESETS, RISKS
 
-shell.guard(__file__)
 heading = st.container(horizontal=True, vertical_alignment="center", gap="medium")
 heading.title("Train", anchor=False, width="content")
-project, table = state.need_table()
-spec = state.need_spec()
+project = state.need_project()
+spec = specs.need_spec()
 kind, key = KINDS[spec.method], jobs.training_key(project.id)
 job = jobs.find(key)
 
 
 def share(name: str, label: str, hint: str, placeholder: str, low: float = 0.0001) -> None:
     st.number_input(
-        label, low, 0.9999, None, 0.05, "%g", help=hint, placeholder=placeholder, width=185, **state.field(name)
+        label, low, 0.9999, None, 0.05, "%g", help=hint, placeholder=placeholder, width=185, **specs.field(name)
     )
 
 
@@ -39,17 +38,17 @@ def more_settings() -> None:
         if "metric" in kind.options:
             hint = "The threshold is chosen for it, and the verdict answers to it."
             titles = kind.scores.metrics.__getitem__
-            st.selectbox("Headline score", METRICS, format_func=titles, help=hint, width=185, **state.field("metric"))
+            st.selectbox("Headline score", METRICS, format_func=titles, help=hint, width=185, **specs.field("metric"))
         if "missing" in kind.options:
             share("missing", "Share of tags missing", "Of all true tags, such as 0.3.", "Estimate it", 0.0)
         if "risk" in kind.options and spec.settings.preset == "published":
             st.selectbox(
-                "Risk", RISKS, help="The non-negative risk resists overfitting.", width=185, **state.field("risk")
+                "Risk", RISKS, help="The non-negative risk resists overfitting.", width=185, **specs.field("risk")
             )
         label = f"Most {family_of(kind).step_name.lower()}s"
-        st.number_input(label, 1, 5000, None, placeholder="As in the preset", width=185, **state.field("rounds"))
+        st.number_input(label, 1, 5000, None, placeholder="As in the preset", width=185, **specs.field("rounds"))
         st.number_input(
-            "Seed", 0, 2**32 - 1, help="The same seed gives the same result.", width=185, **state.field("seed")
+            "Seed", 0, 2**32 - 1, help="The same seed gives the same result.", width=185, **specs.field("seed")
         )
     columns.choose_features(project, state.need_run()[1].model.features.left_out if project.runs.all() else None)
 
@@ -89,26 +88,26 @@ def draw(job: Job | None) -> None:
 
 problem = ""
 try:
-    labels = state.marked().labels
+    labels = specs.marked().labels
     kind.validate(labels)
     labels.with_settings(spec.settings)
     made = ", made from the true labels" * (spec.weaken is not None)
     summary = project.remember("summary", labels, lambda: kind.summarise(labels))
-    heading.caption(f"{plain(table.name)}: {plain(summary.text)}{made}")
+    heading.caption(f"{plain(project.saved.name)}: {plain(summary.text)}{made}")
 except InputError as error:
     problem = kinds.explain(error)
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    method = state.bound("train-method", spec.method, state.choose_method)
+    method = state.bound("train-method", spec.method, specs.choose_method)
     st.selectbox("Method", list(KINDS), format_func=lambda name: KINDS[name].wording.title, width=235, **method)
     if "prior" in kind.options:
         hint = "The share of true positives among all rows, marked or not, such as 0.3."
         share("prior", "Share of positives (prior)", hint, "Estimate it")
     if "theta" in kind.options:
         hint = "How sure every forest must be before a missing tag is added."
-        st.slider("Confidence needed (θ)", 0.05, 1.0, step=0.05, help=hint, width=185, **state.field("theta"))
+        st.slider("Confidence needed (θ)", 0.05, 1.0, step=0.05, help=hint, width=185, **specs.field("theta"))
     hint = "\n\n".join(f"**{name.capitalize()}**: {text}" for name, text in PRESETS.items())
-    preset = state.field("preset")
+    preset = specs.field("preset")
     st.segmented_control("Preset", list(PRESETS), required=True, format_func=str.capitalize, help=hint, **preset)
     with st.popover("More settings"):
         more_settings()

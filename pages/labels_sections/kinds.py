@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from pages.shared import state
+from pages.shared import specs, state
 from weakcore.errors import InputError
 from weakcore.labels.kind import Kind
 from weakcore.tables.options import Ambiguous
@@ -25,16 +25,16 @@ def _names() -> list[str]:
 
 def _set_columns(field: str, chosen: tuple[str, ...]) -> None:
     """A column that stops being the truth is left out, as learning from it would flatter every score."""
-    spec = state.need_spec()
+    spec = specs.need_spec()
     former = spec.truth if field == "truth" else ()
     ignore = tuple(name for name in dict.fromkeys((*spec.ignore, *former)) if name not in chosen)
-    state.update(**{field: chosen}, ignore=ignore, positive=spec.positive if field == "truth" else ())
+    specs.update(**{field: chosen}, ignore=ignore, positive=spec.positive if field == "truth" else ())
 
 
 def pick_columns(field: str, label: str, several: bool, hint: str) -> None:
     """Choose the Spec's `label` or `truth`."""
     names = _names()
-    saved = [name for name in getattr(state.need_spec(), field) if name in names]
+    saved = [name for name in getattr(specs.need_spec(), field) if name in names]
     if several:
         keywords = state.bound(f"{field}-columns", saved, lambda new: _set_columns(field, tuple(new)))
         st.multiselect(label, names, help=hint, placeholder="No column", **keywords)
@@ -46,7 +46,7 @@ def pick_columns(field: str, label: str, several: bool, hint: str) -> None:
 
 def pick_id(field: str, label: str, hint: str) -> None:
     """Choose the Spec's `bag` or `group`."""
-    st.selectbox(label, _names(), index=None, help=hint, placeholder="No column", **state.field(field))
+    st.selectbox(label, _names(), index=None, help=hint, placeholder="No column", **specs.field(field))
 
 
 def pick_positive(columns: tuple[str, ...]) -> None:
@@ -56,13 +56,13 @@ def pick_positive(columns: tuple[str, ...]) -> None:
     common = project.remember(
         "values", columns[0], lambda: list(table.cells(columns[0]).dropna().value_counts().index[:MOST_VALUES])
     )
-    saved = list(state.need_spec().positive)
+    saved = list(specs.need_spec().positive)
     st.multiselect(
         "Values that mean positive",
         list(dict.fromkeys([*common, *saved])),
         placeholder="Automatic: yes, 1, true, or the only value",
         accept_new_options=True,
-        **state.bound("positive", saved, lambda new: state.update(positive=tuple(new))),
+        **state.bound("positive", saved, lambda new: specs.update(positive=tuple(new))),
     )
 
 
@@ -72,6 +72,6 @@ def pick_inputs(kind: Kind) -> None:
         if field == "label":
             pick_columns(field, title, kind.target.has_names, hint)
         elif field == "positive":
-            pick_positive(state.need_spec().label)
+            pick_positive(specs.need_spec().label)
         else:
             pick_id(field, title, hint)

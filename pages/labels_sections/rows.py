@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.shared import columns, state
+from pages.shared import columns, specs, state
 from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.labels import MOST_POINTS, map_chart
@@ -47,7 +47,7 @@ def edit_sets(labels: WeakLabels) -> None:
 
 
 def _mark(rows: np.ndarray, names: tuple[str, ...], **changes: Any) -> None:
-    state.update(edits=state.need_spec().edits | dict.fromkeys(rows.tolist(), names), **changes)
+    specs.update(edits=specs.need_spec().edits | dict.fromkeys(rows.tolist(), names), **changes)
 
 
 def _rule(key: str, label: str) -> tuple[str, np.ndarray] | None:
@@ -77,7 +77,7 @@ def _by_rule(positive: np.ndarray) -> None:
     if (found := _rule("rule", "Rows where")) is None:
         return
     name, rows = found
-    spec = state.need_spec()
+    spec = specs.need_spec()
     st.markdown(f"**{count(len(rows), 'row')}** found, of which {positive[rows].sum():,} are marked positive.")
     hide = name not in spec.reserved and st.checkbox(
         f"Leave {plain(name)} out of learning", value=True, help="Otherwise the model just learns your rule back."
@@ -122,7 +122,7 @@ def _editor(cells: Callable[[np.ndarray], Any], column: Any, as_names: Callable[
     def save() -> None:
         edited = st.session_state[key]["edited_rows"]
         seen["view"] = None  # so that an edit which is refused leaves the screen
-        state.update(edits=state.need_spec().edits | {int(rows[i]): as_names(cell[ours]) for i, cell in edited.items()})
+        specs.update(edits=specs.need_spec().edits | {int(rows[i]): as_names(cell[ours]) for i, cell in edited.items()})
         seen["view"] = (view[0], state.need_project().revision, view[2])
 
     shown = table.written.iloc[rows, :100].set_axis(rows + 1)
@@ -142,7 +142,7 @@ def _editor(cells: Callable[[np.ndarray], Any], column: Any, as_names: Callable[
 
 def _by_lasso(positive: np.ndarray) -> None:
     project, table = state.need_table()
-    spec = state.need_spec()
+    spec = specs.need_spec()
 
     def new_map() -> RowMap:
         """The rows that are not shown are placed while the user looks, once the page has had time to draw."""

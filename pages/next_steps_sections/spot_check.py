@@ -87,8 +87,8 @@ def _by_file(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
         words += ", with | between several" * target.allows_several
         st.markdown(f"In the column {plain(answers.ANSWER)}, write {plain(words)}.")
         sheet = answers.answer_sheet(run, table, rows)
-        opened.download("Download the sample", "spot-check.csv", lambda: frame_to_csv(sheet, table))
-        uploads.uploader("Then upload it, filled in", "answers", receive)
+        opened.download("Download the sample", "spot-check.csv", lambda: frame_to_csv(sheet, opened.table))
+        uploads.uploader("Then upload it, filled in", f"answers-{opened.notes.id}", receive)
 
 
 def _editor(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
@@ -108,6 +108,7 @@ def _editor(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
 
     def save() -> None:
         edited = st.session_state[key]["edited_rows"]
+        seen["state"] = None  # so that an answer which is not saved leaves the screen
         cells = {int(rows[i]): cell[answers.ANSWER] for i, cell in edited.items()}
         reverted = seen.get("edited", {}).get(key, set()) - set(cells)
         given = {row: target.answer_names(cell if several else [cell], classes) for row, cell in cells.items() if cell}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from pages.shared import columns, reviewing, state
+from pages.shared import columns, reviewing, specs, state
 from pages.shared.chart import chart
 from pages.shared.reviewing import OpenRun
 from pages.shared.text import plain
@@ -14,7 +14,6 @@ from weakcore.charts.decisions import threshold_chart
 from weakcore.charts.results import blend_chart, influence_chart
 from weakcore.findings import GiveAway, SpotCheckDisagrees
 from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
-from weakcore.tables.export import frame_to_csv
 from weakcore.wording import count
 
 MOST_LEFT_OUT = 20
@@ -65,7 +64,7 @@ def scores(opened: OpenRun) -> None:
 
 
 def finds(opened: OpenRun) -> None:
-    beliefs, kind, table = opened.beliefs, opened.run.kind, opened.table
+    beliefs, kind = opened.beliefs, opened.run.kind
     listing = opened.remember("leads", None, lambda: beliefs.finds(reviewing.SHOWN_ROWS))
     if not len(listing.rows):
         st.markdown("The weak labels leave nothing open, so there is nothing to list.")
@@ -77,7 +76,7 @@ def finds(opened: OpenRun) -> None:
     if opened.run.verdict() not in ("feasible", "marginal"):
         st.warning(f"The verdict is “{opened.run.verdict()}”, so this list may be no better than chance.")
     reviewing.show_listing(opened, listing, kind.wording.finds_text)
-    opened.download("Download the list", "list.csv", lambda: frame_to_csv(beliefs.frame(beliefs.finds(), table), table))
+    opened.download("Download the list", "list.csv", lambda: opened.listing_csv(beliefs.finds()))
 
 
 def threshold(opened: OpenRun) -> None:
@@ -123,8 +122,8 @@ def influential_columns(opened: OpenRun) -> None:
                 st.markdown(f"**{plain(name)}**  \n:gray[{plain(why)}]", width="stretch")
                 hint = "Takes you to Train, to train again with this column."
                 if opened.project and name not in constant and st.button("Put back", key=f"back-{k}", help=hint):
-                    state.choose_method(opened.run.spec.method)
-                    state.update(keep=tuple(dict.fromkeys((*state.need_spec().keep, name))))
+                    specs.choose_method(opened.run.spec.method)
+                    specs.update(keep=tuple(dict.fromkeys((*specs.need_spec().keep, name))))
                     st.switch_page("pages/train.py")
         if len(left_out) > MOST_LEFT_OUT:
             st.caption(f"The report lists {len(left_out) - MOST_LEFT_OUT:,} more.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from pages.shared import state
+from pages.shared import specs
 from weakcore.runs.spec import Spec
 from weakcore.storage.workspace import Project
 from weakcore.tables.options import ReadOptions
@@ -65,7 +65,7 @@ def preview(frame: pd.DataFrame, most_rows: int = 200) -> pd.DataFrame:
 
 def choose_features(project: Project, left_out: Mapping[str, str] | None = None) -> None:
     """Leave columns out, or put back ids and those that a run has `left_out`."""
-    spec = state.need_spec()
+    spec = specs.need_spec()
     taken = roles(spec)
     free = [column for column in described(project) if column.name not in taken]
     dropped = [c.name for c in free if c.kind != "constant" and (c.reason or c.name in [*(left_out or ()), *spec.keep])]
@@ -76,12 +76,12 @@ def choose_features(project: Project, left_out: Mapping[str, str] | None = None)
         names,
         placeholder="No column",
         help="Leave out whatever you would not know at the time of predicting.",
-        **state.columns_field("ignore", names),
+        **specs.columns_field("ignore", names),
     )
     right.multiselect(
         "Put back",
         dropped,
         placeholder="No column" if dropped else "Nothing was left out",
         help="Ids, and columns that give the weak label away, are left out unless you put them back.",
-        **state.columns_field("keep", dropped),
+        **specs.columns_field("keep", dropped),
     )

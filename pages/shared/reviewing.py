@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import pandas as pd
 import streamlit as st
 
-from pages.shared import state
+from pages.shared import state, tab_memory
 from pages.shared.text import plain, when
 from weakcore.analysis.beliefs import Beliefs, Listing
 from weakcore.analysis.learning_curves import LearningCurves
@@ -20,6 +20,7 @@ from weakcore.runs.run import Run
 from weakcore.storage.project import Project
 from weakcore.storage.run_store import RunNotes, RunStore
 from weakcore.storage.sweeps import load_sweeps
+from weakcore.tables.export import frame_to_csv
 from weakcore.tables.table import Table
 
 T = TypeVar("T")
@@ -55,10 +56,13 @@ class OpenRun:
         return self.remember("beliefs", None, lambda: Beliefs(self.run))
 
     def remember(self, name: str, depends_on: object, compute: Callable[[], T]) -> T:
-        return state.memory().remember(name, (self.notes.id, depends_on), compute)
+        return tab_memory.memory().remember(name, (self.notes.id, depends_on), compute)
 
     def save(self, **changes: Any) -> None:
         self.store.annotate(self.notes.id, **changes)
+
+    def listing_csv(self, listing: Listing) -> bytes:
+        return frame_to_csv(self.beliefs.frame(listing, self.table), self.table)
 
     def download(self, label: str, ending: str, make: Callable[[], bytes | str], **options: Any) -> None:
         """The file is made only once the button is pressed."""
@@ -83,9 +87,7 @@ def open_page(title: str) -> OpenRun:
     found |= {
         notes.id: (f"Uploaded {name.lower()}", uploaded, notes, None) for name, notes in numbered(uploaded).items()
     }
-    if not found:
-        state.need_run()
-    chosen = st.session_state.run_id if st.session_state.get("run_id") in found else next(iter(found))
+    chosen = state.shown_run(list(found)) or state.need_run()[0].id  # with no run, the visitor is sent to Train
     heading.selectbox(
         "Run",
         list(found),
@@ -95,7 +97,7 @@ def open_page(title: str) -> OpenRun:
         **state.bound("viewed-run", chosen, state.choose_run),
     )
     _, store, notes, owner = found[chosen]
-    run = state.memory().remember("open run", notes, lambda: store.open(notes))
+    run = tab_memory.memory().remember("open run", notes, lambda: store.open(notes))
     return OpenRun(run, notes, store, owner)
 
 

@@ -23,20 +23,8 @@ _warm_up = threading.Thread(target=lambda: list(map(import_module, ENGINE)), dae
 packages at once can each be handed a half-made one."""
 
 
-def guard(page_file: str) -> None:
-    """The first call of every page: `shell.guard(__file__)`.
-
-    Until `st.navigation` has been called once, Streamlit runs a file in pages/ without app.py. Calling it here and
-    starting again sends the same address, with its query, through app.py.
-    """
-    if "in_shell" not in st.session_state:
-        st.navigation([st.Page(HERE.parents[1] / "app.py"), st.Page(page_file)], position="hidden")
-        st.rerun()
-
-
 def run(pages: dict[str, list[Any]]) -> None:
     """Run the chosen page for a known visitor. An InputError that it lets through is shown as a message."""
-    st.session_state.in_shell = True
     # Our icon comes first, or the browser would fetch the page's own from Google's font server.
     st.set_page_config(page_icon=str(HERE / "icon.svg"), layout="wide", initial_sidebar_state=220)
     page = st.navigation(pages, expanded=True)

@@ -1,4 +1,4 @@
-"""The visitor's current table, spec and run. The truth is on disk; the session only points at it.
+"""Which table and run this tab shows. The truth is on disk; the session only points at it.
 
 A visitor may have several tabs open. So the session holds a `Target`: the table, reading and method that its page
 shows. Once the saved work no longer matches it, whatever asks for the project is stopped, and the page is drawn anew.
@@ -9,23 +9,18 @@ Keep nothing large in `st.session_state`: use `project.remember`, whose memory i
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
-from msgspec.structs import replace
 
 from weakcore.errors import InputError, OutOfDate, explain_os_error
-from weakcore.runs.spec import Spec
-from weakcore.settings import Settings
-from weakcore.storage.memory import Memory
 from weakcore.storage.project import Project
+from weakcore.storage.run_store import RUN_DELETED
 from weakcore.storage.workspace import Workspace
 
 if TYPE_CHECKING:
-    from weakcore.marking.suggest import Suggestion
-    from weakcore.runs.inputs import TableLabels
     from weakcore.runs.run import Run
     from weakcore.storage.run_store import RunNotes
     from weakcore.tables.table import Table
@@ -79,6 +74,7 @@ def open_project(opened: Project) -> None:
 
 def catch_up() -> None:
     """Show this tab's table as it is now or, if it is gone, the one used last."""
+    st.session_state.pop("shown_run", None)
     target = st.session_state.pop("shown", None)
     if target and target.project_id in workspace().ids():
         st.session_state.shown = workspace().open(target.project_id).target
@@ -129,15 +125,9 @@ def refuse(error: OutOfDate) -> NoReturn:
     st.rerun()
 
 
-@st.cache_resource(scope="session", show_spinner=False)
-def scratch() -> dict[str, Any]:
-    """Room for large things that belong to no project. Unlike the session state, it is emptied as the tab closes."""
-    return {}
-
-
-def memory() -> Memory:
-    """Like `project.remember`, for what belongs to this tab alone."""
-    return scratch().setdefault("memory", Memory())
+def allow_any_method() -> None:
+    """For a change that names its own method, and so is right whichever one another tab has chosen."""
+    st.session_state.shown = st.session_state.shown._replace(method=None)
 
 
 def _send_back(message: str, page: str, label: str) -> NoReturn:
@@ -159,86 +149,29 @@ def need_table() -> tuple[Project, Table]:
         _send_back("This file has not been read yet. The Data page says what it needs.", "pages/data.py", "Go to Data")
 
 
-def suggestions() -> dict[str, Suggestion]:
-    from weakcore.marking.suggest import suggest
-
-    current, table = need_table()
-    return current.remember("suggestions", None, lambda: suggest(table))
-
-
-def repeated_id(spec: Spec) -> str | None:
-    """The column by which training groups rows if the spec names none."""
-    from weakcore.runs.inputs import feature_frame
-    from weakcore.splits.groups import default_group
-
-    (current, table), spec = need_table(), replace(spec, group=None)
-    return current.remember(
-        "repeated id",
-        (spec.reserved, spec.keep, spec.bag),
-        lambda: None if spec.bag else default_group(feature_frame(table, spec), spec.keep),
-    )
-
-
-def need_spec() -> Spec:
-    """The open project's spec. A new table, or one read again with other columns, starts with the suggested one."""
-    current, table = need_table()
-    if (spec := current.spec) is None or not _fits(spec, table):
-        spec = next(iter(suggestions().values())).spec
-        spec = replace(spec, group=repeated_id(spec))
-        with changing():
-            current.set_spec(spec)
-    return spec
-
-
-def _fits(spec: Spec, table: Table) -> bool:
-    return bool(spec.edits) or all(name in table.frame for name in (*spec.reserved, *spec.keep))
-
-
-def choose_method(method: str) -> None:
-    """Go back to the method's earlier marks, or start from its suggestion, with the same columns left out."""
-    st.session_state.shown = st.session_state.shown._replace(method=None)  # this change names its own method
-    current, now = need_project(), need_spec()
-    if (spec := current.saved.specs.get(method)) is None or not _fits(spec, current.table):
-        spec = found.spec if (found := suggestions().get(method)) else Spec(method=method)
-        hidden = [name for name in (*now.ignore, *now.truth, *spec.ignore) if name not in (*spec.truth, *spec.label)]
-        spec = replace(spec, ignore=tuple(dict.fromkeys(hidden)), keep=now.keep, group=now.group)
-    with changing():
-        current.set_spec(spec)
-
-
 def need_run() -> tuple[RunNotes, Run]:
     """The open project's chosen run (see `choose_run`), or else its newest."""
-    shelf = need_project().runs
-    runs = shelf.all() or _send_back("Train a model on this table first.", "pages/train.py", "Go to Train")
+    store = need_project().runs
+    runs = store.all() or _send_back("Train a model on this table first.", "pages/train.py", "Go to Train")
     notes = next((notes for notes in runs if notes.id == st.session_state.get("run_id")), runs[0])
-    return notes, shelf.open(notes)
+    return notes, store.open(notes)
 
 
 def choose_run(run_id: str | None) -> None:
     """None goes back to the newest run."""
     st.session_state.run_id = run_id
+    st.session_state.pop("shown_run", None)
 
 
-def update(**changes: Any) -> None:
-    """Save new values for fields of the current Spec or of its Settings."""
-    settings = {name: changes.pop(name) for name in Settings.__struct_fields__ if name in changes}
-    with changing() as current:
-        spec = need_spec()
-        current.set_spec(replace(spec, settings=replace(spec.settings, **settings), **changes))
-
-
-def undo() -> None:
-    with changing() as current:
-        current.undo()
-
-
-def marked() -> TableLabels:
-    """The weak labels as the current spec reads them. Raises InputError."""
-    from weakcore.runs.inputs import read_labels
-
-    current, spec = need_project(), need_spec()
-    relevant = replace(spec, ignore=(), keep=(), settings=Settings(seed=spec.settings.seed))
-    return current.remember("marked", relevant, lambda: read_labels(current.table, spec))
+def shown_run(run_ids: Sequence[str]) -> str | None:
+    """The run for a page that changes runs: the chosen one, or else the first. It stays while the page is open."""
+    if "shown_run" not in st.session_state and run_ids:
+        chosen = st.session_state.get("run_id")
+        st.session_state.shown_run = chosen if chosen in run_ids else run_ids[0]
+    shown = st.session_state.get("shown_run")
+    if shown is not None and shown not in run_ids:
+        refuse(OutOfDate(RUN_DELETED))
+    return shown
 
 
 def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
@@ -246,17 +179,3 @@ def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]
     if key not in st.session_state or st.session_state[key] != value:  # or it would interrupt a user in mid-change
         st.session_state[key] = value
     return {"key": key, "on_change": callback(lambda: save(st.session_state[key]))}
-
-
-def field(name: str) -> dict[str, Any]:
-    """`bound` to one field of the current Spec or of its Settings."""
-    spec = need_spec()
-    value = getattr(spec.settings if name in Settings.__struct_fields__ else spec, name)
-    return bound(name, value, lambda new: update(**{name: new}))
-
-
-def columns_field(name: str, options: list[str]) -> dict[str, Any]:
-    """`bound`, for a multiselect of column names. Saved names that it doesn't offer are kept."""
-    saved, offered = getattr(need_spec(), name), set(options)
-    hidden = [column for column in saved if column not in offered]
-    return bound(name, [c for c in saved if c in offered], lambda new: update(**{name: (*hidden, *new)}))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from pages.shared import jobs, state
+from pages.shared import jobs, specs, state, tab_memory
 from pages.shared.chart import chart
 from weakcore.charts import complement
 from weakcore.charts.curves import curve_chart
@@ -30,14 +30,15 @@ FIRST_WAIT = 0.9
 
 def start() -> None:
     """The job's first event is its labels, as the marks may change while it runs. Its result is the saved run's id."""
-    project, spec, labels = state.need_project(), state.need_spec(), state.marked().labels
+    project, table = state.need_table()
+    spec, labels = specs.need_spec(), specs.marked().labels
 
     def work(on_event: Callable[[Any], None], cancel: Event) -> str:
         from weakcore.runs.train import train
         from weakcore.storage.archive import dumps
 
         on_event(labels)
-        run = train(project.table, spec, on_event, cancel)
+        run = train(table, spec, on_event, cancel)
         return project.runs.add(dumps(run), title(spec)).id
 
     state.choose_run(None)
@@ -89,7 +90,7 @@ def _curves(labels: WeakLabels, points: Sequence[Point], final: dict[str, float]
 
     def figure(true: bool, end: float | None) -> Figure:
         """The curves stand still while the other learners train."""
-        return state.memory().remember(
+        return tab_memory.memory().remember(
             f"curve-{true}",
             (kind.method, tuple(points), metric, end),
             lambda: curve_chart(points, metric, name, true=true, step=step, final=end),

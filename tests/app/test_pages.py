@@ -21,9 +21,13 @@ FRAME = pd.DataFrame({"id": [f"R{i}" for i in range(300)], "x": X, "reported": n
 
 def visit(page, frame=FRAME):
     project = Workspace(SECRET).add(frame.to_csv(index=False).encode(), Saved(name="mine.csv"))
+    return open_page(page), project
+
+
+def open_page(page):
     app = AppTest.from_file(Path(__file__).parents[2] / "app.py", default_timeout=90)
     app.session_state.visitor = SECRET
-    return app.run().switch_page(f"pages/{page}.py").run(), project
+    return app.run().switch_page(f"pages/{page}.py").run()
 
 
 def said(app):

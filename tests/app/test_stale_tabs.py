@@ -1,15 +1,23 @@
 """A page that no longer shows the saved work, or whose disk fails, says so and changes nothing."""
 
 import errno
+import gc
 import os
+import weakref
 
 import pytest
 from msgspec.structs import replace
 
-from tests.app.test_pages import SECRET, said, visit
+from tests.app.test_pages import FRAME, SECRET, X, open_page, said, visit
 from weakcore.runs.spec import Spec
+from weakcore.runs.train import train
+from weakcore.settings import Settings
+from weakcore.storage.archive import dumps
+from weakcore.storage.project import Saved
 from weakcore.storage.workspace import Workspace
 from weakcore.tables.options import ReadOptions
+
+SPEC = Spec(method="pu", label=("reported",), truth=("truth",), settings=Settings(preset="quick", rounds=5))
 
 
 def button(app, label):
@@ -77,3 +85,44 @@ def test_a_failing_disk_is_named_and_nothing_is_said_to_be_saved(monkeypatch, co
     assert project.spec.group is app.selectbox(key="group").value is None
     text = said(app.switch_page("pages/saved.py").run())
     assert cause in text and "are saved" not in text
+
+
+@pytest.fixture
+def with_two_runs(trained_sample):
+    """A project with two runs, and their notes, the newer first."""
+    project = Workspace(SECRET).add(FRAME.assign(truth=(X > 0) * 1).to_csv(index=False).encode(), Saved(name="a.csv"))
+    project.set_spec(SPEC)
+    older, newer = (project.runs.add(trained_sample, title) for title in ("Older", "Newer"))
+    return project, newer, older
+
+
+@pytest.fixture(scope="module")
+def trained_sample():
+    return dumps(train(FRAME.assign(truth=(X > 0) * 1), SPEC))
+
+
+def test_answers_for_a_deleted_run_reach_no_other(with_two_runs):
+    project, newer, older = with_two_runs
+    app = open_page("next_steps")
+    project.runs.delete(newer.id)
+    assert "run has been deleted" in refusal(button(app, "Answer from the true labels").click().run())
+    assert project.runs.all() == [older]
+
+
+def test_answers_go_to_the_run_on_the_page_though_a_newer_one_has_finished(with_two_runs, trained_sample):
+    project, _, _ = with_two_runs
+    app = open_page("next_steps")
+    project.runs.add(trained_sample, "Newest")
+    assert not refusal(button(app, "Answer from the true labels").click().run())
+    assert [notes.title for notes in project.runs.all() if notes.answers] == ["Newer"]
+
+
+@pytest.mark.parametrize("page", ["data", "labels", "train", "results", "next_steps", "compare"])
+def test_no_widget_of_a_closed_tab_holds_the_table(with_two_runs, page):
+    """Streamlit keeps the session of the tab that closed last, and with it whatever its callbacks refer to."""
+    project, _, _ = with_two_runs
+    app = open_page(page)
+    table = weakref.ref(project.table)
+    project.forget()
+    gc.collect()
+    assert not app.exception and table() is None

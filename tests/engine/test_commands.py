@@ -1,3 +1,4 @@
+import errno
 import io
 import json
 import os
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 from weakcore.cli.main import main
-from weakcore.storage.shelf import write_atomically
+from weakcore.storage.files import write_atomically
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
 CASES = {
@@ -86,3 +87,16 @@ def test_help_imports_nothing_heavy_and_the_engine_never_imports_streamlit():
         "import weakcore.cli.commands, weakcore.estimators; assert 'streamlit' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(("code", "cause"), [(errno.ENOSPC, "disk is full"), (errno.EROFS, "disk is read-only")])
+def test_a_failing_disk_is_named_and_the_old_file_stays(code, cause, tmp_path, monkeypatch, capsys):
+    def fail(_):
+        raise OSError(code, os.strerror(code))
+
+    (out := tmp_path / "scored.csv").write_text("old")
+    monkeypatch.setattr(os, "fsync", fail)
+    run = Path(__file__).parent / "run_files" / "pu-v2.weakcore"
+    assert main(["predict", str(run), str(run.with_suffix(".csv")), "--out", str(out)]) == 2
+    assert f"scored.csv. The {cause}" in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -4,7 +4,7 @@ import pytest
 
 from weakcore import InputError, PUClassifier, Settings, Spec, load_run, read_table, save_run, score_table, train
 from weakcore.storage.archive import dumps, loads
-from weakcore.storage.shelf import RunShelf
+from weakcore.storage.run_store import RunStore
 
 QUICK = Settings(preset="quick", rounds=4)
 RNG = np.random.default_rng(0)
@@ -44,15 +44,15 @@ def test_percentages_and_fractions_score_alike(first, later, tmp_path):
 
 
 def test_the_run_file_carries_the_threshold_and_target_set_in_the_app(run, tmp_path):
-    shelf = RunShelf(tmp_path)
-    notes = shelf.annotate(shelf.add(dumps(run), "run").id, threshold=0.02, target=0.999)
-    taken = loads(shelf.export(notes.id))
+    store = RunStore(tmp_path)
+    notes = store.annotate(store.add(dumps(run), "run").id, threshold=0.02, target=0.999)
+    taken = loads(store.export(notes.id))
     pd.testing.assert_frame_equal(score_table(taken, ORDERS), score_table(run, ORDERS, 0.02))
     assert score_table(taken, ORDERS)["prediction"].sum() > score_table(run, ORDERS)["prediction"].sum()
     assert taken.verdict().text == run.verdict(0.999).text != run.verdict().text
-    again = shelf.add(dumps(taken), "uploaded", taken.threshold)
-    assert again.threshold == shelf.open(again).threshold == 0.02
-    assert shelf.open(shelf.annotate(again.id, threshold=None)).threshold == run.model.threshold
+    again = store.add(dumps(taken), "uploaded", taken.threshold)
+    assert again.threshold == store.open(again).threshold == 0.02
+    assert store.open(store.annotate(again.id, threshold=None)).threshold == run.model.threshold
 
 
 def test_a_spec_takes_single_names_lists_numbers_and_json(tmp_path):

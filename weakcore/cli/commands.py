@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -23,7 +24,7 @@ from weakcore.runs.spec import Spec
 from weakcore.runs.train import train as train_run
 from weakcore.settings import Settings
 from weakcore.storage.archive import load_run, save_run
-from weakcore.storage.shelf import write_atomically
+from weakcore.storage.files import write_atomically
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.reading import read_table
@@ -115,6 +116,9 @@ def _check_outputs(outputs: list[Path | None], inputs: list[Path]) -> None:
             )
         if path.is_dir() or not path.resolve().parent.is_dir():
             raise InputError(f"{path} can't be written. Name a file in a folder that exists.")
+        is_device = path.exists() and not path.is_file()  # it is written to, and any other file is replaced
+        if not is_device and not os.access(path.resolve().parent, os.W_OK):
+            raise InputError(f"{path} can't be written: its folder or disk is read-only. Choose another place.")
         taken.add(path.resolve())
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from weakcore.errors import InputError
+from weakcore.errors import InputError, explain_os_error
 from weakcore.labels import KINDS
 from weakcore.settings import MARKINGS, METRICS, PRESETS, RISKS
 from weakcore.tables.options import ReadOptions
@@ -118,7 +118,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"weakcore: {error}", file=sys.stderr)
         return 2
     except OSError as error:
-        print(f"weakcore: Can't use {error.filename}: {error.strerror}. Check the path.", file=sys.stderr)
+        print(f"weakcore: Can't use {error.filename or 'the output'}. {explain_os_error(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

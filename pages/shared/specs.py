@@ -1,0 +1,99 @@
+"""The spec of the table that this tab shows: its first suggestion, changes to it, and the labels that it gives."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from pages.shared.state import allow_any_method, bound, changing, need_project, need_table
+from weakcore.runs.spec import Spec
+from weakcore.settings import Settings
+
+if TYPE_CHECKING:
+    from weakcore.marking.suggest import Suggestion
+    from weakcore.runs.inputs import TableLabels
+    from weakcore.tables.table import Table
+
+
+def suggestions() -> dict[str, Suggestion]:
+    from weakcore.marking.suggest import suggest
+
+    current, table = need_table()
+    return current.remember("suggestions", None, lambda: suggest(table))
+
+
+def repeated_id(spec: Spec) -> str | None:
+    """The column by which training groups rows if the spec names none."""
+    from weakcore.runs.inputs import feature_frame
+    from weakcore.splits.groups import default_group
+
+    (current, table), spec = need_table(), replace(spec, group=None)
+    return current.remember(
+        "repeated id",
+        (spec.reserved, spec.keep, spec.bag),
+        lambda: None if spec.bag else default_group(feature_frame(table, spec), spec.keep),
+    )
+
+
+def need_spec() -> Spec:
+    """The open project's spec. A new table, or one read again with other columns, starts with the suggested one."""
+    current, table = need_table()
+    if (spec := current.spec) is None or not _fits(spec, table):
+        spec = next(iter(suggestions().values())).spec
+        spec = replace(spec, group=repeated_id(spec))
+        with changing():
+            current.set_spec(spec)
+    return spec
+
+
+def _fits(spec: Spec, table: Table) -> bool:
+    return bool(spec.edits) or all(name in table.frame for name in (*spec.reserved, *spec.keep))
+
+
+def choose_method(method: str) -> None:
+    """Go back to the method's earlier marks, or start from its suggestion, with the same columns left out."""
+    allow_any_method()
+    current, now = need_project(), need_spec()
+    if (spec := current.saved.specs.get(method)) is None or not _fits(spec, current.table):
+        spec = found.spec if (found := suggestions().get(method)) else Spec(method=method)
+        hidden = [name for name in (*now.ignore, *now.truth, *spec.ignore) if name not in (*spec.truth, *spec.label)]
+        spec = replace(spec, ignore=tuple(dict.fromkeys(hidden)), keep=now.keep, group=now.group)
+    with changing():
+        current.set_spec(spec)
+
+
+def update(**changes: Any) -> None:
+    """Save new values for fields of the current Spec or of its Settings."""
+    settings = {name: changes.pop(name) for name in Settings.__struct_fields__ if name in changes}
+    with changing() as current:
+        spec = need_spec()
+        current.set_spec(replace(spec, settings=replace(spec.settings, **settings), **changes))
+
+
+def undo() -> None:
+    with changing() as current:
+        current.undo()
+
+
+def marked() -> TableLabels:
+    """The weak labels as the current spec reads them. Raises InputError."""
+    from weakcore.runs.inputs import read_labels
+
+    current, spec = need_project(), need_spec()
+    relevant = replace(spec, ignore=(), keep=(), settings=Settings(seed=spec.settings.seed))
+    return current.remember("marked", relevant, lambda: read_labels(current.table, spec))
+
+
+def field(name: str) -> dict[str, Any]:
+    """`bound` to one field of the current Spec or of its Settings."""
+    spec = need_spec()
+    value = getattr(spec.settings if name in Settings.__struct_fields__ else spec, name)
+    return bound(name, value, lambda new: update(**{name: new}))
+
+
+def columns_field(name: str, options: list[str]) -> dict[str, Any]:
+    """`bound`, for a multiselect of column names. Saved names that it doesn't offer are kept."""
+    saved, offered = getattr(need_spec(), name), set(options)
+    hidden = [column for column in saved if column not in offered]
+    return bound(name, [c for c in saved if c in offered], lambda new: update(**{name: (*hidden, *new)}))
