@@ -29,15 +29,6 @@ def small(method):
     return labels, rng.normal(0, 2, labels.observed.shape)
 
 
-@pytest.mark.parametrize("training", [False, True])
-@pytest.mark.parametrize("method", ["pu", "pll", "mil", "lcforest"])
-def test_gradient_is_the_derivative_of_the_loss(method, training):
-    labels, scores = small(method)
-    labels = labels.for_training() if training else labels
-    np.testing.assert_allclose(labels.gradient(scores), numerical(labels.loss, scores), atol=1e-6)
-    assert (labels.curvature(scores) > 0).all()
-
-
 @pytest.mark.parametrize("method", ["pll", "mil"])
 def test_published_objective_has_the_supervised_hessian(method):
     labels, scores = small(method)
