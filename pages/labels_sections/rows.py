@@ -19,7 +19,7 @@ from weakcore.labels.likelihood import WeakLabels
 from weakcore.marking import rules
 from weakcore.marking.projection import RowMap, rows_inside
 from weakcore.runs.inputs import feature_frame
-from weakcore.tables.numbers import typed_number
+from weakcore.tables.sets import split_typed_names
 from weakcore.wording import count
 
 PAGE_ROWS = 50
@@ -42,7 +42,9 @@ def edit_sets(labels: WeakLabels) -> None:
     )
     st.caption("Double-click a row's labels to change them.")
     _editor(
-        lambda rows: [list(names[row]) for row in labels.naive_labels[rows]], column, lambda cell: tuple(cell or ())
+        lambda rows: [list(names[row]) for row in labels.naive_labels[rows]],
+        column,
+        lambda cell: split_typed_names(cell or (), labels.classes),
     )
 
 
@@ -62,11 +64,9 @@ def _rule(key: str, label: str) -> tuple[str, np.ndarray] | None:
     value = third.text_input("Value", key=f"{key}-value", disabled=name is None or test in rules.WITHOUT_VALUE)
     if name is None or test is None or not (value.strip() or test in rules.WITHOUT_VALUE):
         return None
-    if table.frame[name].dtype.kind in "iuf":
-        value = typed_number(value, table.options.decimal)
     try:
         return name, project.remember(
-            key, (name, test, value), lambda: rules.matching_rows(table.frame[name], test, value)
+            key, (name, test, value), lambda: rules.matching_rows(table.frame[name], test, value, table.options)
         )
     except InputError as error:
         st.warning(plain(error))
@@ -92,7 +92,7 @@ def _by_rule(positive: np.ndarray) -> None:
             disabled=not len(rows),
         )
         st.button("Make unlabelled", on_click=state.callback(_mark), args=(rows, ()), disabled=not len(rows))
-    shown = columns.preview(state.need_project().table.written.iloc[rows[:20]])
+    shown = columns.preview(state.need_project().table.as_written(rows[:20]))
     st.dataframe(shown, height=215, placeholder="", alt="The first rows found")
 
 
@@ -119,13 +119,18 @@ def _editor(cells: Callable[[np.ndarray], Any], column: Any, as_names: Callable[
         seen.update(turn=seen["turn"] + 1, view=view)
     key, ours = f"rows-{seen['turn']}", " label"  # the table's own names are trimmed
 
+    def as_shown(cell: Any) -> bool:
+        """Not so for fox|owl, which is saved as two names, and must be drawn again as two."""
+        return not isinstance(cell, list) or as_names(cell) == tuple(cell)
+
     def save() -> None:
         edited = st.session_state[key]["edited_rows"]
         seen["view"] = None  # so that an edit which is refused leaves the screen
         specs.update(edits=specs.need_spec().edits | {int(rows[i]): as_names(cell[ours]) for i, cell in edited.items()})
-        seen["view"] = (view[0], state.need_project().revision, view[2])
+        if all(as_shown(cell[ours]) for cell in edited.values()):
+            seen["view"] = (view[0], state.need_project().revision, view[2])
 
-    shown = table.written.iloc[rows, :100].set_axis(rows + 1)
+    shown = table.as_written(rows).iloc[:, :100].set_axis(rows + 1)
     theirs = ["_index", *shown.columns]
     shown.insert(0, ours, pd.Series(cells(rows), index=shown.index))
     slot.data_editor(

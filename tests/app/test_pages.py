@@ -105,3 +105,18 @@ def test_a_rule_reads_numbers_as_the_file_writes_them(typed, found):
     app, _ = visit("labels", FRAME.assign(x=[f"{10 * i},5" for i in range(300)]))
     app.selectbox(key="rule-column").select("x").run()
     assert f"**{found} rows** found" in said(app.text_input(key="rule-value").set_value(typed).run())
+
+
+def test_a_type_is_set_on_the_data_page_and_its_misfits_are_shown():
+    app, project = visit("data", FRAME.assign(size=["3", "4", "large"] * 100))
+    app.selectbox(key="typed-column").select("size").run()
+    assert "100 cells of size did not fit" in said(app.selectbox(key="column-type").select("number").run())
+    assert Project(project.folder).table.frame["size"].sum() == 700
+    assert "did not fit" not in said(app.selectbox(key="column-type").set_value(None).run())
+
+
+def test_rows_with_repeated_column_names_can_be_ticked():
+    app, _ = visit("labels", FRAME.set_axis(["x", "x", "reported"], axis=1))
+    app.session_state.way = "Tick rows"
+    assert not app.run().exception
+    assert any("x (2)" in shown.value.columns for shown in app.dataframe)

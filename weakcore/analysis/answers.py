@@ -40,8 +40,8 @@ def questions(run: Run, table: Table, rows: np.ndarray) -> pd.DataFrame:
     """The rows to judge, numbered from 1, without the labels that would sway the judge."""
     telling = [name for name, why in run.model.features.left_out.items() if why == GIVES_AWAY]
     hidden = {fold(name) for name in (*run.spec.label, *run.spec.truth, *telling, ROW, ANSWER)}
-    shown = [fold(name) not in hidden for name in table.written.columns]
-    return table.written.iloc[rows].loc[:, shown].set_axis(rows + 1)
+    shown = [fold(name) not in hidden for name in table.frame.columns]
+    return table.as_written(rows).loc[:, shown].set_axis(rows + 1)
 
 
 def answer_sheet(run: Run, table: Table, rows: np.ndarray) -> pd.DataFrame:

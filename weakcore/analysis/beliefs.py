@@ -101,7 +101,7 @@ class Beliefs:
         found = found.add_prefix("weakcore_")
         if table is None:
             return found
-        theirs = table.written.iloc[listing.rows].reset_index(drop=True)
+        theirs = table.as_written(listing.rows).reset_index(drop=True)
         weak = [name for name in (self.run.spec.bag, *self.run.spec.label) if name in theirs]
         order = dict.fromkeys([*weak * (len(weak) <= 2), *theirs.columns])
         return pd.concat([found, theirs[[name for name in order if name not in found]]], axis=1)

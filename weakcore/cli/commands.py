@@ -25,7 +25,7 @@ from weakcore.runs.train import train as train_run
 from weakcore.settings import Settings
 from weakcore.storage.archive import load_run, save_run
 from weakcore.storage.files import write_atomically
-from weakcore.tables.export import export_csv, frame_to_csv
+from weakcore.tables.export import export_file, frame_to_file
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
@@ -63,8 +63,8 @@ def predict(args: Namespace) -> None:
     run = load_run(args.run)
     table = _noted(read_for(run, args.data, options=_reading(args)))
     if args.bags_out:
-        write_atomically(args.bags_out, frame_to_csv(score_bags(run, table)))
-    write_atomically(args.out, export_csv(table, score_table(run, table, args.threshold)))
+        write_atomically(args.bags_out, frame_to_file(score_bags(run, table), table, args.bags_out))
+    write_atomically(args.out, export_file(table, score_table(run, table, args.threshold), args.out))
     print(f"Scored {count(len(table.frame), 'row')} into {args.out}.", file=sys.stderr)
 
 
@@ -98,7 +98,13 @@ def _spec(args: Namespace) -> Spec:
 
 
 def _reading(args: Namespace) -> ReadOptions:
-    return ReadOptions(**{name: getattr(args, name) for name in ReadOptions.HELP})
+    types = {}
+    for given in args.type:
+        column, equals_sign, column_type = given.rpartition("=")
+        if not equals_sign:
+            raise InputError(f"--type is '{given}', but must be a column and a type, as in --type postcode=category.")
+        types[column] = column_type.strip().lower()
+    return ReadOptions(types=types, **{name: getattr(args, name) for name in ReadOptions.HELP})
 
 
 def _noted(table: Table) -> Table:

@@ -11,7 +11,7 @@ from pathlib import Path
 from weakcore.errors import InputError, explain_os_error
 from weakcore.labels import KINDS
 from weakcore.settings import MARKINGS, METRICS, PRESETS, RISKS
-from weakcore.tables.options import ReadOptions
+from weakcore.tables.options import COLUMN_TYPES, ReadOptions, flag
 
 
 def parser() -> argparse.ArgumentParser:
@@ -87,7 +87,11 @@ def parser() -> argparse.ArgumentParser:
     predict.add_argument("run", type=Path, metavar="RUN")
     predict.add_argument("data", type=Path, metavar="DATA")
     predict.add_argument(
-        "--out", type=Path, required=True, metavar="SCORED.csv", help="every input row and column, with the predictions"
+        "--out",
+        type=Path,
+        required=True,
+        metavar="SCORED.csv",
+        help="every input row and column, with the predictions; may end in .xlsx or .parquet",
     )
     predict.add_argument("--bags-out", type=Path, metavar="BAGS.csv", help="mil: also write one row for each bag")
     predict.add_argument(
@@ -101,7 +105,14 @@ def parser() -> argparse.ArgumentParser:
     for command in (train, predict):
         reading = command.add_argument_group("reading the file (default: worked out)")
         for name, text in ReadOptions.HELP.items():
-            reading.add_argument(f"--{name.replace('_', '-')}", help=text)
+            reading.add_argument(flag(name), help=text)
+        reading.add_argument(
+            "--type",
+            action="append",
+            default=[],
+            metavar="COLUMN=TYPE",
+            help=f"a column's type: {', '.join(COLUMN_TYPES)}; may be repeated, and holds for files that a run scores",
+        )
     return top
 
 

@@ -82,7 +82,7 @@ class Profile:
     @cached_property
     def discrete(self) -> list[str]:
         """The other columns that could hold ids or names."""
-        return [n for n in self._names if n not in self.flags and self.head.frame[n].dtype.kind not in "fM"]
+        return [n for n in self._names if n not in self.flags and self.head.frame[n].dtype.kind not in "fMm"]
 
     @cached_property
     def sets(self) -> list[SetColumns]:

@@ -44,6 +44,27 @@ def read_bag_ids(table: Table, column: str | None) -> np.ndarray:
     return bag
 
 
+def read_bag_flags(table: Table, marks: Marks) -> np.ndarray:
+    """(n,) each row's bag label: 1, 0, or -1 for a blank.
+
+    Counts and shares are refused, unless the user has named every value from some level up as positive.
+    """
+    cells = table.cells(one_column(marks.label, "The bag labels"))
+    typed = table.frame[cells.name]
+    values = np.unique(typed.dropna()) if typed.dtype.kind in "iuf" else np.array([])
+    are_amounts = len(values) > 2 and values[0] >= 0
+    if not are_amounts or marks.positive:
+        flags = read_flags(cells, marks.positive)
+        if not are_amounts or values[0] > 0 or typed[flags == 1].max() == values[-1]:
+            return flags
+    are_shares = (values % 1 > 0).any() or cells.str.contains("%").any()
+    raise InputError(
+        f"Column {cells.name!r} holds {'shares' if are_shares else 'counts'}, from {values[0]:g} to {values[-1]:g}, "
+        "but a bag's label must be yes or no: whether any of its rows is positive. Add a column that says yes "
+        "where this one is above 0, or name each value that means positive (--positive)."
+    )
+
+
 def read_yes_no_truth(table: Table, marks: Marks) -> Truth:
     cells = table.cells(one_column(marks.truth, "The true labels"))
     try:

@@ -41,7 +41,8 @@ def suggest(table: Table) -> dict[str, Suggestion]:
 
 
 def _is_discrete(cells: pd.Series) -> bool:
-    return cells.dtype.kind != "M" and (cells.dtype.kind != "f" or not (cells % 1 > 0).any())
+    has_fractions = cells.dtype.kind == "f" and (cells % 1 > 0).any()
+    return cells.dtype.kind not in "Mm" and not has_fractions
 
 
 def _with_truth(head: Table, spec: Spec, truth: tuple[str, ...]) -> Spec:

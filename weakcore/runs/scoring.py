@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from weakcore.errors import InputError
 from weakcore.labels.reading import read_bag_ids
 from weakcore.runs.run import Run
-from weakcore.tables.options import Ambiguous, ReadOptions
+from weakcore.tables.options import ReadOptions
 from weakcore.tables.percents import on_scales
 from weakcore.tables.reading import DETECT, read_table
 from weakcore.tables.table import Table
@@ -36,15 +36,9 @@ def predictions(run: Run, probability: np.ndarray, threshold: float | None = Non
 
 
 def read_for(run: Run, source: Path | str | bytes, name: str = "", options: ReadOptions = DETECT) -> Table:
-    """A file to score. Unclear dates and shares are read as in the file that the run learned from."""
-    learned, before = set(map(name_key, run.model.features.columns)), run.source.options
-    options = replace(options, cell_formats=options.cell_formats or before.cell_formats)
-    try:
-        table = read_table(source, name, options, lambda column: name_key(column) in learned)
-    except Ambiguous as error:
-        if error.option != "date_order" or before.date_order is None:
-            raise
-        return read_for(run, source, name, replace(options, date_order=before.date_order))
+    """A file to score. Its types, and unclear dates and shares, are read as in the file that the run learned from."""
+    learned = set(map(name_key, run.model.features.columns))
+    table = read_table(source, name, options, lambda column: name_key(column) in learned, earlier=run.source.options)
     return on_scales(table, run.source.scales)
 
 

@@ -258,9 +258,3 @@ def _are_codes(text: Text, values: np.ndarray) -> bool:
         return False
     only_digits = pc.match_substring_regex(text.filter(at_risk), r"^[-+]?[\d ]+$")
     return bool(pc.any(only_digits).as_py())
-
-
-def typed_number(text: str, decimal: str | None) -> str:
-    """A number that a user typed beside a table with this decimal mark, as programs write it: 1.250,5 as 1250.5."""
-    value = parse_numbers(pa.array([text.strip()]), "comma")[0] if decimal == "comma" else np.nan
-    return text if np.isnan(value) else np.format_float_positional(value, trim="-")

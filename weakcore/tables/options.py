@@ -142,7 +142,3 @@ class ReadOptions(msgspec.Struct, frozen=True):
         """The name and value of each command-line option that gives these options."""
         yield from ((name, getattr(self, name)) for name in self.HELP)
         yield from (("type", f"{column}={column_type}") for column, column_type in self.types.items())
-
-    def as_version_1(self) -> "ReadOptions":
-        """These options for a run or saved work of format version 1, whose rows and values must stay what they were."""
-        return msgspec.structs.replace(self, subtotals="keep", cell_formats="ignore")

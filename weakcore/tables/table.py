@@ -52,6 +52,10 @@ class Table:
         frame, written = self.frame.head(rows), self.written.head(rows)
         return replace(self, frame=frame, written=written, row_ids=self.row_ids[:rows], misfits=misfits)
 
+    def as_written(self, rows: np.ndarray) -> pd.DataFrame:
+        """These rows of `written`, under the names of `frame`, which are never blank or repeated."""
+        return self.written.iloc[rows].set_axis(self.frame.columns, axis=1)
+
     def cells(self, column: str) -> pd.Series:
         """A label, bag, group or truth column as trimmed text, named as the table names it.
 

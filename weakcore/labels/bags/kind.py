@@ -15,10 +15,10 @@ from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.bags.scores import BagsScores
 from weakcore.labels.kind import POSITIVE_VALUES, Input, Kind, Slider, Summary, Wording, size_histogram
 from weakcore.labels.profile import LABEL_NAME, Guess, Profile
-from weakcore.labels.reading import Truth, one_column, read_bag_ids
+from weakcore.labels.reading import Truth, read_bag_flags, read_bag_ids
 from weakcore.labels.targets import BINARY
 from weakcore.settings import Marks
-from weakcore.tables.cells import read_flags, read_keys
+from weakcore.tables.cells import read_keys
 from weakcore.tables.table import Table
 
 BAG_NAME = re.compile(r"(?i)bag|batch|lot|group|shipment")
@@ -61,7 +61,7 @@ class BagsKind(Kind[Bags]):
     sliders: ClassVar = {"size": Slider("Rows in a bag", 1, 50, 4, 1)}
 
     def read(self, table: Table, marks: Marks) -> Bags:
-        flags = read_flags(table.cells(one_column(marks.label, "The bag labels")), marks.positive)
+        flags = read_bag_flags(table, marks)
         return Bags.from_flags(flags, read_bag_ids(table, marks.bag), table.cells(str(marks.bag)))
 
     def suggest(self, profile: Profile) -> Iterator[Guess]:

@@ -77,7 +77,8 @@ class PositivesKind(RecordedKind[Positives]):
     def read(self, table: Table, marks: Marks) -> Positives:
         flags = np.full(len(table.frame), -1)
         if marks.label:
-            flags = read_flags(table.cells(one_column(marks.label, "The positive marks")), marks.positive)
+            cells = table.cells(one_column(marks.label, "The positive marks"))
+            flags = read_flags(cells, marks.positive, others_are_no=False)
         edited, _ = apply_edits(flags[:, None] == 1, ("1",), marks.edits)
         marked = edited[:, :1]
         has_blanks = (flags < 0).any()  # without blanks, 0 or "no" is just how unlabelled is written
