@@ -7,10 +7,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from weakcore.errors import InputError
 from weakcore.labels.likelihood import WeakLabels
+from weakcore.splits.time import LEAST_PERIODS, assign_periods, past_and_next
 
 LEAST_UNITS = 100
 """A subsample keeps this many bags of each label if there are so many, however large they are."""
+NEARLY_ALL = 0.7
+"""A model from this share of the labels is good enough to join the final one, whose variance it then lowers."""
 NO_ROWS = np.empty(0, int)
 
 
@@ -41,11 +45,36 @@ class Subsample(NamedTuple):
 class Splitter:
     groups: np.ndarray
     """(n,) rows with one code are never on both sides of a split. The rows of a bag share one."""
+    time: np.ndarray | None = None
+    """(n,) when each row arose, or NaN. With it, a model is scored only on rows later than those it saw."""
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.groups[rows])
+        return type(self)(self.groups[rows], None if self.time is None else self.time[rows])
 
     def split(self, labels: WeakLabels, plan: FoldPlan, rng: np.random.Generator) -> tuple[Fold, ...]:
+        if self.time is None:
+            return self._random_folds(labels, plan, rng)
+        return self._forward_folds(self.time, labels, plan, rng)
+
+    def _forward_folds(
+        self, time: np.ndarray, labels: WeakLabels, plan: FoldPlan, rng: np.random.Generator
+    ) -> tuple[Fold, ...]:
+        """One fold for each period, and a last that has every row, since the latest are the most like those to come."""
+        period = assign_periods(time, labels, max(plan.n_folds - 1, LEAST_PERIODS))
+        folds: list[Fold] = []
+        for number in range(1, period.max() + 1):
+            train, held_out = past_and_next(period, number, self.groups, rng)
+            if len(train) and len(held_out):
+                nearly_all = labels.is_marked[train].sum() >= NEARLY_ALL * labels.is_marked.sum()
+                folds.append(Fold(len(folds), train, held_out, predicts=bool(nearly_all) and not plan.refit))
+        if not folds:
+            raise InputError(
+                "The labelled rows all have about the same time, so no later ones can be held out. "
+                "Choose no time column."
+            )
+        return (*folds, Fold(len(folds), np.arange(len(period)), NO_ROWS))
+
+    def _random_folds(self, labels: WeakLabels, plan: FoldPlan, rng: np.random.Generator) -> tuple[Fold, ...]:
         part = self.assign_parts(labels, plan.n_parts, rng)
         folds = [
             Fold(k, np.flatnonzero(part != k), np.flatnonzero(part == k), predicts=not plan.refit)
