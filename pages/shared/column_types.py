@@ -25,6 +25,7 @@ TITLES = {
     "date": "Date",
     "past-date": "Date in the past (55 is 1955)",
     "future-date": "Date in this century (55 is 2055)",
+    "year-first-date": "Date with the year first (24/01/31)",
 }
 
 

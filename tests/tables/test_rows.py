@@ -23,7 +23,7 @@ def test_last_rows_that_are_only_named_like_totals_stay(name, n_rows):
     assert any("do not add up" in note for note in table.notes) == (n_rows == 1)
 
 
-@pytest.mark.parametrize("row", ["Müller;;;", "S40;;;x", "Total;;7;", "(S40);(pending);;x"])
+@pytest.mark.parametrize("row", ["Müller;;;", "Anna Müller;;;", "S40;;;x", "Total;;7;", "(S40);(pending);;x"])
 def test_sparse_rows_stay(row):
     assert len(read(HEADER, *ROWS, row).frame) == len(read(HEADER, row, *ROWS).frame) == 41
 
@@ -33,6 +33,7 @@ def test_sparse_rows_stay(row):
     [
         ["Made with Ledger;;;", "Page 1 of 1;;;"],
         ["Printed:;31.01.2024;;", "Confidential;;;"],
+        ["Made on Jan 5; 2024"],
         ["Average;29,75;59,5;"],
         [f"Итого;{PRICE_SUM};{STOCK_SUM};", "Average;30;60;", "Page 1;;;"],
     ],

@@ -34,6 +34,8 @@ def values(cells, **options):
         (["2.5M", "100", "1.1k", "3bn", "4B"], [2_500_000, 100, 1_100, 3e9, 4e9]),
         (["£2.5m", "£40", "(£3k)"], [2_500_000, 40, -3_000]),
         (["2,5 Mio. €", "900 €", "12 Tsd. €"], [2_500_000, 900, 12_000]),
+        (["12,50 zł", "- zł", "- zł"], [12.5, 0, 0]),
+        (["12 kr.", "1,5 kr."], [12, 1.5]),
         (["2.5 m", "100 m"], [2.5, 100]),
         (["300 K", "280 K"], [300, 280]),
         (["1.748,23 €", " -   € ", "-4,10 €"], [1748.23, 0, -4.1]),
@@ -66,10 +68,12 @@ def test_the_usual_unit():
         (DAYS, lambda day: f"{day.day}.{day.month}.{day:%y}"),
         (DAYS, lambda day: f"{day.day} {day:%b %Y}".replace("Sep", "Sept")),
         (DAYS, lambda day: f"{day.day}. {GERMAN[day.month - 1]} {day.year}"),
+        (DAYS, lambda day: f"{day:%y/%m/%d}"),
+        (DAYS, lambda day: f"{day.year}. {day.month}. {day.day}."),
         (DAYS, lambda day: f"{day:%A, %B} {day.day}th, {day.year}"),
         *(
             (MONTHS, lambda month, form=form: f"{month:{form}}")
-            for form in ("%m.%Y", "%m/%Y", "%Y-%m", "%b-%y", "%B %Y")
+            for form in ("%m.%Y", "%Y.%m", "%m/%Y", "%Y-%m", "%b-%y", "%B %Y")
         ),
     ],
 )

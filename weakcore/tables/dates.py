@@ -35,6 +35,7 @@ _BASIC_FORMS = (
     rf"(?P<english>[A-Za-z]{{3,9}})\.? (?P<day>\d\d?),? {_FULL_YEAR}",
 )
 _RARER_FORMS = (
+    rf"{_FULL_YEAR}[.년] ?(?P<month>\d\d?)[.월] ?(?P<day>\d\d?)[.일]?",
     rf"{_WEEKDAY}{_DAY}(?:[- /]?| de ){_NAME}(?:[- /,]*| de ){_YEAR}",
     rf"{_WEEKDAY}{_NAME}[- ]{_DAY}(?:,? |-){_YEAR}",
     rf"{_NAME}(?:[- /]{_FULL_YEAR})",
@@ -42,7 +43,11 @@ _RARER_FORMS = (
     rf"{_LIKELY_YEAR}(?:[-/](?=\d\d)|年)(?P<month>\d\d?)月?",
     rf"(?P<month>\d\d?)[-/]{_LIKELY_YEAR}",
 )
-_LOOKALIKE_FORMS = (rf"(?P<month>\d\d?)\.{_LIKELY_YEAR}", r"(?P<first>\d\d?)\.(?P<second>\d\d?)\.(?P<year>\d\d)")
+_LOOKALIKE_FORMS = (
+    rf"(?P<month>\d\d?)\.{_LIKELY_YEAR}",
+    rf"{_LIKELY_YEAR}\.(?P<month>0\d|1[012])",
+    r"(?P<first>\d\d?)\.(?P<second>\d\d?)\.(?P<year>\d\d)",
+)
 """01.2020 may also be a number, and 1.2.24 a version, so these need the evidence of `spans_the_calendar`."""
 _DECLARED_FORMS = (rf"{_LIKELY_YEAR}(?:(?P<month>\d\d)(?P<day>\d\d)?)?",)
 """2024, 202401 and 20240131 are dates only if the user says so."""
@@ -77,6 +82,8 @@ _MONTHS = {
 
 _FIRST_YEAR_OF_1900S = 69  # POSIX reads the two-digit years from here on as 1969 to 1999.
 _YEARS_AHEAD = 10  # Deadlines and expiry dates rarely lie further ahead.
+_YEARS_TO_THE_FIRST_DEADLINE = 2  # Of many running contracts, one ends about now.
+_LAST_DAYS = (28, 29, 30, 31)
 _DAY_NUMBERS = (10_000, 80_000)  # 1927 to 2119, as a spreadsheet counts days
 _SPREADSHEET_EPOCH = "1899-12-30"
 
@@ -135,7 +142,7 @@ def detect_dates(text: Text, few: Text, cell_formats: str | None) -> tuple[str |
     text = drop_blanks(text)
     column_type = "date" if lookalike else None
     if all_formats and not _mostly_iso(few):
-        column_type = _century_of(text, forms) or column_type
+        column_type = _type_for_short_years(text, forms) or column_type
     readings = _best_readings(text, few, forms, column_type, mixed=cell_formats != "ignore")
     n_misfits = np.isnat(next(iter(readings.values()))).sum() - text.null_count
     if n_misfits > MOST_MISFITS * (len(text) - text.null_count):
@@ -148,7 +155,7 @@ def declared_date_readings(text: Text, column_type: str = "date") -> dict[str, n
     text = drop_blanks(text)
     forms = _BASIC_FORMS + _RARER_FORMS + _LOOKALIKE_FORMS + _DECLARED_FORMS
     if column_type == "date":
-        column_type = _century_of(text, forms) or column_type
+        column_type = _type_for_short_years(text, forms) or column_type
     return _best_readings(text, sample_values(text), forms, column_type, mixed=True)
 
 
@@ -169,8 +176,8 @@ def spans_the_calendar(few: Text) -> bool:
         if len(found) < LEAST_ALIKE * len(cells) or all(basic_form.fullmatch(match[0]) for match in found):
             continue
         padded = any(re.match(r"0[1-9]", match[0]) for match in found)
-        days_or_months = zip(*(match.groups()[:-1] for match in found), strict=True)
-        if padded or any(len(set(numbers)) >= _FEWEST_MONTHS for numbers in days_or_months):
+        parts = found[0].groupdict().keys() - {"year"}
+        if padded or any(len({match[part] for match in found}) >= _FEWEST_MONTHS for part in parts):
             return True
     return False
 
@@ -190,19 +197,31 @@ def _share_of_dates(few: Text, forms: tuple[str, ...]) -> float:
     return float(np.mean([bool(_ISO.fullmatch(cell) or any_form.fullmatch(day or "")) for cell, day in pairs]))
 
 
-def _century_of(text: Text, forms: tuple[str, ...]) -> str | None:
-    """ "past-date" or "future-date" if some two-digit years would otherwise lie decades ahead, as 55 in 2055 does.
+def _type_for_short_years(text: Text, forms: tuple[str, ...]) -> str | None:
+    """The type that a column needs if its two-digit years can't be read in the usual way, as 1969 to 2068.
 
-    They are future only if the column starts near today and runs on from there, as the ends of mortgages do.
+    If some would lie decades ahead, as 55 does, they are past, unless the column starts about now and runs on from
+    there, as the ends of mortgages do.
     """
     days, _ = pc.extract_regex(pc.unique(text), _DAY_AND_TIME).flatten()
     written = [_parse_day(day, forms) for day in pc.unique(days).drop_null().to_pylist()]
-    years = np.array([day.year for day in written if day.short_year])
+    short = [day for day in written if day.short_year]
+    if _years_come_first([day for day in short if not day.ordered]):
+        return "year-first-date"
+    years = np.array([day.year for day in short])
     this_year = date.today().year % 100
     if not ((years > this_year + _YEARS_AHEAD) & (years < _FIRST_YEAR_OF_1900S)).any():
         return None
-    starts_soon = years.min() <= this_year + _YEARS_AHEAD
-    return "future-date" if starts_soon and years.max() < _FIRST_YEAR_OF_1900S else "past-date"
+    starts_now = years.min() <= this_year + _YEARS_TO_THE_FIRST_DEADLINE
+    return "future-date" if starts_now and years.max() < _FIRST_YEAR_OF_1900S else "past-date"
+
+
+def _years_come_first(days: list[_Day]) -> bool:
+    """Whether the last numbers run through the days of a month, and the first take only a few values, as years do."""
+    firsts, lasts = {day.day for day in days}, {day.year for day in days}
+    fill_a_month = len(lasts) > _LAST_DAYS[0] / 2 and min(lasts) > 0 and max(lasts) in _LAST_DAYS
+    are_month_ends = firsts <= {1, *_LAST_DAYS}  # a monthly series over many years
+    return fill_a_month and len(firsts) < len(lasts) / 2 and not are_month_ends and min(firsts) > 12
 
 
 def _best_readings(
@@ -248,6 +267,9 @@ def _parse_local(text: Text, forms: tuple[str, ...], column_type: str | None) ->
     day_codes, days = distinct(day_text)
     written = [_parse_day(spelt, forms) for spelt in days.to_pylist()]
     year, month, day, ordered, short_year = np.array([*written, _NO_DAY]).T
+    if column_type == "year-first-date":
+        swapped = (short_year == 1) & (ordered == 0)
+        year, day, ordered = np.where(swapped, day, year), np.where(swapped, year, day), ordered | swapped
     year = np.where(short_year, _full_year(year, column_type), year)
     midnights = {
         "": np.where(ordered, _midnight(year, month, day), _NO_DATE),

@@ -80,6 +80,10 @@ class _Row(NamedTuple):
         return self.cells[self.words[0]] if self.words else ""
 
     @property
+    def n_filled(self) -> int:
+        return len(self.words) + len(self.figures)
+
+    @property
     def total_word(self) -> bool:
         """Whether its only text starts like "Total"."""
         return len(self.words) == 1 and _TOTAL.match(self.text) is not None
@@ -91,9 +95,8 @@ class _Row(NamedTuple):
 
     @property
     def is_lone_text(self) -> bool:
-        """Whether it is one cell of text, or a caption and its value, such as "Printed:" and a date."""
-        n_filled = len(self.words) + len(self.figures)
-        return bool(self.words) and (n_filled == 1 or (n_filled == 2 and self.text.endswith(":")))
+        """Whether it is one cell of text, or two cells such as "Printed:" and a date."""
+        return bool(self.words) and self.n_filled <= 2 and self.n_filled < len(self.cells)
 
     @property
     def is_figures_only(self) -> bool:
@@ -116,7 +119,7 @@ def _proof(grid: Grid, above: np.ndarray, row: _Row, after_a_gap: bool) -> str |
         return None
     n_lacking = _n_lacking(grid, above, row)
     is_bare_line = len(grid.ragged.get(row.at, ())) == 1 and re.search(r"[\s`]", row.text) is not None
-    if n_lacking >= _FEWEST_LACKING and (after_a_gap or is_bare_line):
+    if row.n_filled == 1 and n_lacking >= _FEWEST_LACKING and (after_a_gap or is_bare_line):
         return _NOTE
     if is_bare_line and after_a_gap:
         return _NOTE
@@ -155,7 +158,8 @@ def _is_out_of_place(grid: Grid, above: np.ndarray, row: _Row) -> bool:
         return True
     n_spaces = row.text.count(" ")
     most_spaces = pc.max(pc.count_substring(_column(grid, above, row.words[0]), " ")).as_py() or 0
-    return n_spaces > most_spaces or (n_spaces > 0 and _is_among_values(grid, above, row))
+    may_be_a_name = n_spaces == 1 and re.fullmatch(r"\D+", row.text) and row.at not in grid.ragged
+    return (n_spaces > most_spaces and not may_be_a_name) or (n_spaces > 0 and _is_among_values(grid, above, row))
 
 
 def _readings(grid: Grid, above: np.ndarray, row: _Row, column: int) -> list[tuple[np.ndarray, float]]:

@@ -6,10 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from weakcore.errors import InputError
 from weakcore.tables.grid import Grid, looks_like_value, ragged_error, value_columns
 from weakcore.tables.numbers import cast_all, parse_numbers
 from weakcore.tables.options import Ambiguous
 from weakcore.tables.text import BLANKS
+from weakcore.wording import count
 
 _MOST_DETAIL_ROWS = 10  # of who exported the file, and when
 _FEWEST_RISING = 6  # Fewer numbers in a row of data rise by chance too often: five do once in 120 rows.
@@ -112,6 +114,12 @@ def column_names(grid: Grid, header: int, body: list[list[str]]) -> list[str]:
     too_short = any(any(row[len(written) :]) for row in body)
     if too_short and len(written) == len(names) - 1 and _has_row_names(grid, header, names[0]):
         return ["", *names[:-1]]
+    if too_short and len(written) == len(names) - 1:
+        raise InputError(
+            f"Row {header + 1:,} has {count(len(written), 'cell')} where the others have {len(names):,}. Name the "
+            "column that lacks a name: the first, if it names the rows. Or put quotes around any cell that holds the "
+            "separator. If the table starts further down, say where with --header-row."
+        )
     if too_long or too_short:
         raise ragged_error(header, written, len(names))
     return names

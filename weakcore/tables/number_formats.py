@@ -61,8 +61,9 @@ def _is_mask(section: list[str]) -> bool:
     if not places or _NOT_IN_A_MASK.intersection(section):
         return False
     between = "".join(_literal(token) for token in section[places[0] : places[-1]] if token not in _PLACEHOLDERS)
-    groups_thousands = not between.strip(" '") and section.count("0") < 2
-    return section.count("0") >= 2 or not groups_thousands
+    pads = section.count("0") >= 2 or (len(places) > 1 and section[places[0]] == "0")
+    only_groups_thousands = not between.strip(" '.,")
+    return pads or not only_groups_thousands
 
 
 def _fill_mask(section: list[str], digits: str) -> str:

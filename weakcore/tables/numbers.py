@@ -25,21 +25,26 @@ _DECORATED = (
     rf"(?P<after> ?(?:{_UNIT}(?:[.']? (?:{_CURRENCY})|[.'])?)?)(?P<end>\)?)$"
 )
 """A number with signs and units. `after` may be a multiple and then a currency, as in 2.5 Mio. €."""
-_ACCOUNTING_ZERO = rf"^({_CURRENCY}) *-$|^- *({_CURRENCY})$"
+_ACCOUNTING_ZERO = rf"^({_CURRENCY}) *-$|^- *({_CURRENCY}|zł|Kč|Ft|lei|руб)[.']?$"
 _WHOLE_AMOUNT = r"(\d)\.-+"  # 12.- and 12,-- mean 12.00, not minus 12
 
 _MULTIPLES = {
-    **dict.fromkeys(("k", "K", "Tsd"), 1e3),
+    **dict.fromkeys(("k", "K", "Tsd", "thousand"), 1e3),
     **dict.fromkeys(("M", "m", "MM", "mn", "Mn", "Mio", "mio", "mln", "million"), 1e6),
     **dict.fromkeys(("B", "b", "bn", "Bn", "Mrd", "billion"), 1e9),
+    **dict.fromkeys(("T", "tn", "trillion"), 1e12),
+    **{"万": 1e4, "億": 1e8, "亿": 1e8},
 }
 _MULTIPLE = rf"^(?P<multiple> ?(?:{'|'.join(_MULTIPLES)}))[.']? ?(?P<currency>{_CURRENCY})?$"
-_ALSO_UNITS = frozenset({"m", " m", "b", " b", "MM", " MM", " K", " B"})  # metres, bits, kelvin and bytes
+_ALSO_UNITS = frozenset(
+    {"m", " m", "b", " b", "MM", " MM", " K", " B", "T", " T"}
+)  # metres, bits, kelvin, bytes and tonnes
 
 _MAY_BE_GROUPED = r"^[-+]?(\d+|[1-9]\d{0,2}\.\d{3})$"
 _DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
 _NUMBER_LIKE = re.compile(
-    r"(?![a-z]{3})\D{0,5}\d[\d\s.,'’]*([eE][-+]?\d+)?\D{0,10}\d?|[-+]?(?i:inf(inity)?)|[$€£¥]\s*[-–]|[-–]\s*[$€£¥]"
+    r"(?![a-z]{3})\D{0,5}\d[\d\s.,'’]*([eE][-+]?\d+)?\D{0,10}\d?|[-+]?(?i:inf(inity)?)"
+    r"|[^\d\s-]{1,3}\s*[-–]|[-–]\s*[^\d\s-]{1,4}"
 )
 """A loose and quick test, which spares columns of words the full patterns."""
 
@@ -142,6 +147,8 @@ def _read_amounts(spellings: Text, all_formats: bool) -> Amounts:
     values[scaled] = np.round(values[scaled] * factors[scaled], 6)  # 1.1 * 1e6 is 1100000.0000000002
 
     after = pc.utf8_ltrim(after, " ")
+    if all_formats:
+        after = pc.utf8_rtrim(after, ".'")  # the point of an abbreviation, which `_to_points` may have swapped
     too_long = np.array(pc.utf8_length(pc.utf8_rtrim(after, "23"))) > _LONGEST_UNIT
     no_unit = too_long | as_mask(pc.match_substring_regex(after, "[ .']"))
     values[no_unit] = np.nan
@@ -158,7 +165,7 @@ def _take_multiples(before: Text, after: Text) -> tuple[np.ndarray, Text]:
     codes, suffixes = distinct(after)
     multiples, currencies = pc.extract_regex(suffixes, _MULTIPLE).flatten()
     is_multiple = as_mask(multiples.is_valid())
-    is_currency = as_mask(pc.match_substring_regex(suffixes, rf"^ ?({_CURRENCY})$"))
+    is_currency = as_mask(pc.match_substring_regex(suffixes, rf"^ ?({_CURRENCY})[.']?$"))
     is_unit = ~is_multiple & ~is_currency & as_mask(pc.match_substring_regex(suffixes, r"\S"))
     counts = np.bincount(codes[codes >= 0], minlength=len(suffixes))
 

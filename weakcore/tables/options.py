@@ -38,10 +38,11 @@ COLUMN_TYPES = {
     "date": "date",
     "past-date": "date",
     "future-date": "date",
+    "year-first-date": "date",
 }
 """Each type that a column can be given, and the kind of feature that it makes.
 
-The last two fix the century of a two-digit year: 55 is 1955, or 2055.
+The last three say what a two-digit year is: 55 is 1955, 55 is 2055, or 24/01/31 is in 2024.
 """
 
 _MOST_CHOICES_NAMED = 16  # enough for every encoding

@@ -47,13 +47,15 @@ from weakcore.tables.text import (
 
 _FEWEST_ROWS_FOR_THREADS = 20_000  # Below this, starting them takes longer than they save.
 _EXAMPLES = 3
-_DIGIT = re.compile(r"\d")
+_DIGIT_OR_DASH = re.compile(r"[-–\d]")
+_MONTH_AS_NUMBER = re.compile(r"\d\d?\.(19|20)\d\d|(19|20)\d\d\.\d\d")
 _NOTED = {
     "comma": "with decimal commas",
     "day-first": "with the day first",
     "month-first": "with the month first",
     "past-date": "with no two-digit year in the future, so that 55 is 1955",
     "future-date": "with every two-digit year in this century, so that 55 is 2055",
+    "year-first-date": "with the year first, so that 24/01/31 is in 2024",
     "duration": "as lengths of time, in hours, minutes and seconds",
 }
 
@@ -149,7 +151,7 @@ def _detect(text: Text, options: ReadOptions) -> _Column:
         return _Column(text, plain)
     text = trim(text)
     few = sample_values(text)
-    has_digit = [bool(_DIGIT.search(cell)) for cell in few.to_pylist()]
+    has_digit = [bool(_DIGIT_OR_DASH.search(cell)) for cell in few.to_pylist()]
     if not has_digit or np.mean(has_digit) < LEAST_ALIKE / 2:  # half, since "inf" is a number too
         return _Column(text, {})
     months = options.all_formats and spans_the_calendar(few)
@@ -165,8 +167,10 @@ def _detect(text: Text, options: ReadOptions) -> _Column:
 
 def _may_be_months(text: Text, plain: dict[str, np.ndarray]) -> bool:
     """Whether plain numbers could be 01.2020 and the like. The first cell spares nearly every column the full test."""
-    first = pc.first(text).as_py() if "point" in plain else ""
-    return first[-5:-2] in (".19", ".20") and spans_the_calendar(sample_values(text))
+    if "point" not in plain:
+        return False
+    first = pc.first(text).as_py() or ""
+    return _MONTH_AS_NUMBER.fullmatch(first) is not None and spans_the_calendar(sample_values(text))
 
 
 def _read_as(text: Text, column_type: str, options: ReadOptions) -> _Column:

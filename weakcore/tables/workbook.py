@@ -6,6 +6,7 @@ Calamine reads the values, and `sheet_xml` the formats. openpyxl reads both, but
 import io
 import zipfile
 from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
 
@@ -91,7 +92,8 @@ def _as_text(
     sheet: calamine.CalamineSheet, first_column: int, survey: Survey, styles: dict[str, Show], all_formats: bool
 ) -> pa.Table:
     """From row 1, and from the first column that holds anything. It goes in batches, as Python's objects are large."""
-    rows, batches, start = sheet.iter_rows(), [], 0
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=all_formats)
+    batches, start = [], 0
     while batch := [row[-sheet.width :] for row in islice(rows, BATCH_CELLS // sheet.width)]:
         values = list(zip(*batch, strict=True))
         texts = [[_unformatted(value, all_formats) for value in column] for column in values]
@@ -118,4 +120,4 @@ def _unformatted(value: object, all_formats: bool) -> str | None:
         return str(value).upper()
     if isinstance(value, timedelta) and all_formats:
         return write_duration(value.total_seconds())
-    return str(value)
+    return value.value if isinstance(value, calamine.CellError) else str(value)
