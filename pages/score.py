@@ -5,11 +5,14 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from pages.shared import columns, state, tab_memory, uploads
+from pages.shared import columns, reviewing, state, tab_memory, uploads
 from pages.shared.text import plain, when
 from weakcore.errors import InputError
+from weakcore.features.changes import CHANGED
+from weakcore.features.profiles.difference import Difference
+from weakcore.runs.changes import describe_flagged, difference_table
 from weakcore.runs.run import Run
-from weakcore.runs.scoring import read_for, score_bags, score_table
+from weakcore.runs.scoring import compare_file, read_for, score_bags, score_table
 from weakcore.storage.archive import loads
 from weakcore.storage.run_store import RUN_SUFFIX, RunNotes, RunStore
 from weakcore.tables.export import export_csv, frame_to_csv
@@ -54,6 +57,26 @@ def read(run: Run) -> Table:
     return read_for(run, data, name, tab_memory.scratch()["options"])
 
 
+def show_differences(run: Run, differences: list[Difference]) -> None:
+    table = difference_table(run, differences)
+    rows = [dict(zip(table.columns, row, strict=True)) for row in table.to_numpy()]
+    reviewing.show_rows(rows, "Each column in training and in this file")
+
+
+def accepts_changes(run: Run, changed: list[Difference], asked: object) -> bool:
+    """Show what has changed, and whether the user goes on. That holds for this run, file and reading alone."""
+    scratch = tab_memory.scratch()
+    accepted = scratch.get("accepted") == asked
+    if accepted:
+        st.warning("You chose to score this file though these columns have changed.", icon=":material/warning:")
+    else:
+        st.error(f"{CHANGED} Correct the file, and upload it again.", icon=":material/error:")
+    show_differences(run, changed)
+    if not accepted:
+        st.button("Score it anyway", on_click=scratch.update, kwargs={"accepted": asked})
+    return accepted
+
+
 def show_scores(run: Run, notes: RunNotes) -> None:
     memory, options = tab_memory.memory(), tab_memory.scratch()["options"]
     asked = (notes.id, tab_memory.scratch()["file"], options)
@@ -69,17 +92,29 @@ def show_scores(run: Run, notes: RunNotes) -> None:
         uploads.account(table, options, reread)
     with results:
         try:
+            comparison = memory.remember("comparison", asked, lambda: compare_file(run, table))
+            if comparison.changed and not accepts_changes(run, comparison.changed, asked):
+                return
             with st.spinner("Scoring"):
                 scores = memory.remember(
-                    "scores", (asked, notes.threshold), lambda: score_table(run, table, notes.threshold)
+                    "scores",
+                    (asked, notes.threshold),
+                    lambda: score_table(run, table, notes.threshold, accept_changes=True),
                 )
         except InputError as error:
             st.error(plain(error), icon=":material/error:")
             return
         positive = "" if run.kind.target.has_names else f", {scores['prediction'].sum():,} of them predicted positive"
         cut = "" if notes.threshold is None else f" at your threshold of {notes.threshold:.2f}"
-        st.markdown(f"Scored **{count(len(scores), 'row')}**{positive}{cut}.")
+        flagged = memory.remember(
+            "flagged", (asked, notes.threshold), lambda: describe_flagged(run, scores, notes.threshold)
+        )
+        st.markdown(f"Scored **{count(len(scores), 'row')}**{positive}{cut}. {plain(flagged)}")
         st.caption(f"{uploads.size(table)}. {plain(' '.join(table.notes))}")
+        if comparison.drifted:
+            title = f"{count(len(comparison.drifted), 'column')} unlike in training"
+            with st.card(title, caption="The most influential come first.", height="content"):
+                show_differences(run, comparison.drifted)
         ours = columns.preview(scores).rename(columns=lambda name: f"{name} ")  # never one of the table's trimmed names
         shown = pd.concat([ours, columns.preview(table.frame)], axis=1, join="inner")
         st.dataframe(shown, height=290, placeholder="", alt="The first rows with their predictions")

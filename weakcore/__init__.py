@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from weakcore.errors import Cancelled, InputError
+    from weakcore.errors import Cancelled, ChangedColumnsWarning, InputError
     from weakcore.estimators import LCForestClassifier, MultiInstanceClassifier, PartialLabelClassifier, PUClassifier
     from weakcore.runs.scoring import score_table
     from weakcore.runs.spec import Spec
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Cancelled",
+    "ChangedColumnsWarning",
     "InputError",
     "LCForestClassifier",
     "MultiInstanceClassifier",
@@ -30,6 +31,7 @@ __all__ = [
 ]
 _HOMES = {
     "Cancelled": "errors",
+    "ChangedColumnsWarning": "errors",
     "InputError": "errors",
     "Settings": "settings",
     "Spec": "runs.spec",

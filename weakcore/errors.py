@@ -1,10 +1,14 @@
-"""The ways in which work ends early."""
+"""The ways in which work ends early, or goes on with a warning."""
 
 import errno
 
 
 class InputError(ValueError):
     """A mistake in the data or the options. The message is plain text that names the cause and the fix."""
+
+
+class ChangedColumnsWarning(UserWarning):
+    """A column that matters to the model has plainly changed its meaning since training."""
 
 
 class Cancelled(Exception):

@@ -17,9 +17,10 @@ from weakcore.errors import InputError
 from weakcore.events import Event, Progress
 from weakcore.findings import GiveAway, Grouped
 from weakcore.labels import KINDS
+from weakcore.runs.changes import describe_flagged, difference_table
 from weakcore.runs.command import read_edits
 from weakcore.runs.run import Run
-from weakcore.runs.scoring import read_for, score_bags, score_table
+from weakcore.runs.scoring import compare_file, read_for, score_bags, score_table
 from weakcore.runs.spec import Spec
 from weakcore.runs.train import train as train_run
 from weakcore.settings import Settings
@@ -62,10 +63,18 @@ def predict(args: Namespace) -> None:
         raise InputError(f"--threshold is {args.threshold:g}, but must be a probability from 0 to 1.")
     run = load_run(args.run)
     table = _noted(read_for(run, args.data, options=_reading(args)))
+    comparison = compare_file(run, table)
+    if comparison.changed and not args.accept_changes:
+        raise InputError(f"{comparison.describe_changed()}\nCorrect the file, or add --accept-changes to go on anyway.")
+    scores = score_table(run, table, args.threshold, accept_changes=True)
     if args.bags_out:
         write_atomically(args.bags_out, frame_to_file(score_bags(run, table), table, args.bags_out))
-    write_atomically(args.out, export_file(table, score_table(run, table, args.threshold), args.out))
+    write_atomically(args.out, export_file(table, scores, args.out))
     print(f"Scored {count(len(table.frame), 'row')} into {args.out}.", file=sys.stderr)
+    print(describe_flagged(run, scores, args.threshold), file=sys.stderr)
+    if differences := comparison.changed + comparison.drifted:
+        print(f"{count(len(differences), 'column')} unlike in training, most influential first:", file=sys.stderr)
+        print(difference_table(run, differences).to_string(index=False), file=sys.stderr)
 
 
 def report(args: Namespace) -> None:

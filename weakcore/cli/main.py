@@ -97,6 +97,9 @@ def parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--threshold", type=float, metavar="T", help="flag rows above this probability (default: the run's)"
     )
+    predict.add_argument(
+        "--accept-changes", action="store_true", help="score the file though columns have changed their meaning"
+    )
 
     report = commands.add_parser("report", help="write a saved run's report, one HTML file that opens offline")
     report.add_argument("run", type=Path, metavar="RUN")

@@ -18,6 +18,7 @@ from weakcore.errors import InputError
 from weakcore.estimators.validation import as_input_error, ids_of, without_given
 from weakcore.evaluation.verdict import judge
 from weakcore.events import Progress
+from weakcore.features.changes import compare_with_training
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.callback import Callback
 from weakcore.settings import Settings
@@ -106,8 +107,14 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         return pd.DataFrame(X).add_prefix("x").infer_objects()
 
     def _frame(self, X: Any) -> pd.DataFrame:
-        """Frames are matched by column name, and arrays by position."""
+        """The rows to predict, with a warning if a column that matters has changed its meaning since `fit`."""
         check_is_fitted(self)
+        frame = self._named(X)
+        compare_with_training(self.model_.features, self.model_.probability, frame).warn(stacklevel=3)
+        return frame
+
+    def _named(self, X: Any) -> pd.DataFrame:
+        """Frames are matched by column name, and arrays by position."""
         names = getattr(self, "feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and names is not None:
             return X

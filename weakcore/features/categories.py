@@ -77,8 +77,8 @@ class CategoryEncoder(Encoder, frozen=True):
         return len(self.levels) > self.n_one_hot
 
     def _value_roles(self) -> list[Role]:
-        frequency: list[Role] = ["number"] if self._has_tail else []
-        return ["level"] * self.n_one_hot + frequency
+        one_hot: list[Role] = ["level"] * self.n_one_hot
+        return [*one_hot, "number"] if self._has_tail else one_hot
 
     def _encode_values(self, cells: pd.Series, out: np.ndarray) -> np.ndarray:
         positions, is_blank = self.look_up(cells)

@@ -16,6 +16,7 @@ from weakcore.features.columns import Column, ColumnKind, describe_columns
 from weakcore.features.dates import DateEncoder
 from weakcore.features.encoder import Encoder
 from weakcore.features.numeric import NumericEncoder
+from weakcore.features.profiles.profile import Profile
 from weakcore.features.text import TextEncoder
 from weakcore.parallel import each, one_blas_thread
 from weakcore.tables.names import find_columns
@@ -42,11 +43,15 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
     numbers: NumericEncoder
     encoders: tuple[Encoder, ...]
     """One for each column that is not numeric. Their features follow those of `numbers`."""
+    profile: Profile | None = None
+    """What the columns looked like in training. Runs saved in formats 1 and 2 have none."""
 
     def __post_init__(self) -> None:
         encoded = [*self.numbers.columns, *(encoder.column for encoder in self.encoders)]
         if sorted(encoded) != sorted(set(self.columns)) or len(encoded) != len(self.columns):
             raise ValueError("columns and their encoders disagree")
+        if self.profile and not self.profile.describes(self.numbers, self.encoders):
+            raise ValueError("columns and their profiles disagree")
 
     @classmethod
     def fit(cls, frame: pd.DataFrame, keep: Collection[str] = ()) -> Self:
@@ -65,7 +70,8 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
         numbers = NumericEncoder.fit(numeric, [names[i] for i in positions["number"]])
         left_out = {column.name: column.reason for column in described if column.reason}
         columns = tuple(name for name in names if name not in left_out)
-        return cls(columns, left_out, numbers, tuple(encoders))._without_wordless_texts()
+        profile = Profile.fit(frame, numbers, encoders)
+        return cls(columns, left_out, numbers, tuple(encoders), profile)._without_wordless_texts()
 
     @cached_property
     def source(self) -> np.ndarray:
@@ -88,6 +94,7 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
             left_out=self.left_out | dict(reasons),
             numbers=self.numbers.without(reasons),
             encoders=tuple(encoder for encoder in self.encoders if encoder.column not in reasons),
+            profile=self.profile and self.profile.without(reasons),
         )
 
     def without_terms(self, column: str, terms: Collection[str]) -> Self:
@@ -109,6 +116,10 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
             for encoder in self.encoders
         )
         return replace(self, encoders=encoders)
+
+    def with_units(self, written: pd.DataFrame) -> Self:
+        """These features, remembering the units of the cells as they were written, which typed numbers have lost."""
+        return replace(self, profile=self.profile and self.profile.with_units(written))
 
     def transform(self, frame: pd.DataFrame) -> np.ndarray:
         """A finite float32 matrix of shape (n_rows, n_features). Columns are matched by name."""

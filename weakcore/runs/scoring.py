@@ -9,7 +9,9 @@ import pandas as pd
 from msgspec.structs import replace
 
 from weakcore.errors import InputError
+from weakcore.features.changes import Comparison, compare_with_training
 from weakcore.labels.reading import read_bag_ids
+from weakcore.model import Model
 from weakcore.runs.run import Run
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.percents import on_scales
@@ -21,15 +23,17 @@ DIGITS = 6
 """About as many as the float32 features and scores carry."""
 
 
-def predictions(run: Run, probability: np.ndarray, threshold: float | None = None) -> pd.DataFrame:
-    """`prediction`, and `probability` or one `probability_<class>` each.
+def decide(run: Run, probability: np.ndarray, threshold: float | None) -> np.ndarray:
+    """(n, K) bool. Nothing under a given threshold is predicted."""
+    if threshold is None:
+        return run.kind.target.decide(probability, run.model.threshold)
+    return run.kind.target.decide(probability, threshold) & (probability > threshold)
 
-    Nothing under a given threshold is predicted.
-    """
+
+def predictions(run: Run, probability: np.ndarray, threshold: float | None = None) -> pd.DataFrame:
+    """`prediction`, and `probability` or one `probability_<class>` each."""
     target, classes = run.kind.target, run.model.classes
-    predicted = target.decide(probability, run.model.threshold if threshold is None else threshold)
-    if threshold is not None:
-        predicted &= probability > threshold
+    predicted = decide(run, probability, threshold)
     columns = pd.DataFrame(probability.astype(float).round(DIGITS), columns=target.probability_names(classes))
     columns.insert(0, "prediction", target.spell(predicted, classes))
     return columns
@@ -42,13 +46,31 @@ def read_for(run: Run, source: Path | str | bytes, name: str = "", options: Read
     return on_scales(table, run.source.scales)
 
 
-def score_table(run: Run, table: Table | pd.DataFrame | Path | str, threshold: float | None = None) -> pd.DataFrame:
-    """`predictions` for any table or file that has the run's columns, at the run's threshold unless one is given."""
+def compare_file(run: Run, table: Table | pd.DataFrame) -> Comparison:
+    """Which of the table's columns have changed their meaning since training, and which have only drifted."""
+    model = _scoring_model(run)
+    frame, written = (table.frame, table.written_by_name) if isinstance(table, Table) else (table, table)
+    return compare_with_training(model.features, model.probability, frame, written)
+
+
+def score_table(
+    run: Run, table: Table | pd.DataFrame | Path | str, threshold: float | None = None, accept_changes: bool = False
+) -> pd.DataFrame:
+    """`predictions` for any table or file that has the run's columns, at the run's threshold unless one is given.
+
+    Without `accept_changes`, it warns of columns that have changed their meaning.
+    """
     table = read_for(run, table) if isinstance(table, Path | str) else table
+    if not accept_changes:
+        compare_file(run, table).warn(stacklevel=2)
     frame = table.frame if isinstance(table, Table) else table
-    model = replace(run.model, features=run.model.features.with_date_order(run.source.options.date_order or ""))
     cut = run.user_threshold if threshold is None else threshold
-    return predictions(run, model.probability(frame), cut).set_axis(frame.index)
+    return predictions(run, _scoring_model(run).probability(frame), cut).set_axis(frame.index)
+
+
+def _scoring_model(run: Run) -> Model:
+    """The run's model, reading unclear dates as the training file was read."""
+    return replace(run.model, features=run.model.features.with_date_order(run.source.options.date_order or ""))
 
 
 def score_bags(run: Run, table: Table) -> pd.DataFrame:

@@ -42,6 +42,7 @@ def train(
     fitted = fit(frame, labels, settings, groups, keep, recorder)
     fitted = structs.replace(
         fitted,
+        model=structs.replace(fitted.model, features=fitted.model.features.with_units(table.written_by_name)),
         layers=tuple(map(recorder.with_true_counts, fitted.layers)),
         evaluation=structs.replace(fitted.evaluation, comparison=recorder.comparison()),
     )

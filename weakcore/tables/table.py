@@ -56,6 +56,11 @@ class Table:
         """These rows of `written`, under the names of `frame`, which are never blank or repeated."""
         return self.written.iloc[rows].set_axis(self.frame.columns, axis=1)
 
+    @property
+    def written_by_name(self) -> pd.DataFrame:
+        """`written` under the names of `frame`, which are tidied and unique."""
+        return self.written.set_axis(self.frame.columns, axis=1)
+
     def cells(self, column: str) -> pd.Series:
         """A label, bag, group or truth column as trimmed text, named as the table names it.
 

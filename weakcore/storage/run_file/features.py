@@ -9,6 +9,7 @@ from weakcore.features.dates import DateEncoder
 from weakcore.features.encoding import Features
 from weakcore.features.numeric import NumericEncoder
 from weakcore.features.text import TextEncoder
+from weakcore.storage.run_file.profile import ProfileRecord
 from weakcore.storage.run_file.record import Document, Record
 
 
@@ -110,6 +111,7 @@ class FeaturesRecord(Record):
     left_out: dict[str, str]
     numbers: NumbersRecord
     encoders: tuple[CategoryRecord | DateRecord | TermsRecord, ...]
+    profile: ProfileRecord | None = None
 
     @classmethod
     def of(cls, features: Features) -> Self:
@@ -118,6 +120,7 @@ class FeaturesRecord(Record):
             left_out=features.left_out,
             numbers=NumbersRecord.of(features.numbers),
             encoders=tuple(ENCODER_RECORDS[type(encoder)].of(encoder) for encoder in features.encoders),
+            profile=ProfileRecord.of(features.profile) if features.profile else None,
         )
 
     def restore(self) -> Features:
@@ -126,6 +129,7 @@ class FeaturesRecord(Record):
             left_out=self.left_out,
             numbers=self.numbers.restore(),
             encoders=tuple(encoder.restore() for encoder in self.encoders),
+            profile=self.profile.restore() if self.profile else None,
         )
 
 
