@@ -12,6 +12,7 @@ from scipy.special import expit
 from weakcore.features.encoding import Features
 from weakcore.labels import KINDS
 from weakcore.labels.bags.likelihood import bag_scores
+from weakcore.labels.calibration import UNCHANGED, Calibration
 from weakcore.labels.kind import Kind
 from weakcore.learners.bag_level import BagModel
 from weakcore.learners.ensemble import Blend
@@ -27,6 +28,7 @@ class Model(Struct, frozen=True, eq=False):
     threshold: float
     """The cut on the probability that training chose, and at which the estimates hold."""
     bags: BagModel | None = None
+    calibration: Calibration = UNCHANGED
 
     @property
     def kind(self) -> Kind:
@@ -35,7 +37,7 @@ class Model(Struct, frozen=True, eq=False):
     def try_out(self) -> None:
         """Raise if the parts of a loaded model don't fit together."""
         X = np.zeros((2, len(self.features.roles)), np.float32)
-        scores = self.scorer.scores(X)
+        scores = self.calibration.apply(self.scorer.scores(X))
         if scores.shape != (2, len(self.classes)) or not np.isfinite(scores).all():
             raise ValueError("the model gives no scores")
         if self.bags:
@@ -53,7 +55,7 @@ class Model(Struct, frozen=True, eq=False):
         return self.features.through(frame, of_chunk, np.empty((len(frame), len(self.classes)), dtype))
 
     def probability_of_features(self, X: np.ndarray) -> np.ndarray:
-        return self.kind.target.probability(self.scorer.scores(X).astype(float))
+        return self.kind.target.probability(self.calibration.apply(self.scorer.scores(X)))
 
     def bag_probability(self, frame: pd.DataFrame, probability: np.ndarray, bag: np.ndarray) -> np.ndarray:
         """The chance that each bag is positive, given its rows and their probabilities. Bags are counted from 0."""

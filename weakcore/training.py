@@ -10,7 +10,7 @@ import pandas as pd
 from msgspec import Struct
 
 from weakcore.errors import InputError
-from weakcore.evaluation.evaluate import HeldOut, evaluate
+from weakcore.evaluation.evaluate import HeldOut, decide, evaluate, score_learners
 from weakcore.evaluation.preparation import prepare
 from weakcore.evaluation.spot_check import SamplingPlan
 from weakcore.evaluation.verdict import Evaluation
@@ -77,11 +77,13 @@ def fit(
         learned = family_of(kind).learn(problem, settings, callback)
         callback.on_progress(0.93, "Judging the model")
         problem = replace(problem, labels=learned.labels)
-        held_out, evaluation, learners = evaluate(problem, learned, kind.headline(settings), findings)
+        rule, held_out = decide(problem, learned, settings)
+        evaluation = evaluate(problem, learned, rule, held_out, settings, findings)
+        learners = score_learners(problem, learned, rule, evaluation)
     bag_model = learned.bags.model if learned.bags else None
     return Fit(
-        model=Model(kind.method, labels.classes, features, learned.scorer, learned.threshold, bag_model),
-        labels=learned.labels.for_rows_of(labels),
+        model=Model(kind.method, labels.classes, features, learned.scorer, rule.threshold, bag_model, rule.calibration),
+        labels=rule.labels.for_rows_of(labels),
         held_out=held_out.in_table(rows),
         evaluation=evaluation,
         learners=learners,

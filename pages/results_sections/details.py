@@ -54,7 +54,7 @@ def scores(opened: OpenRun) -> None:
     st.caption(f"Nine times in ten, the score on new rows lies in its interval, if the assumptions hold.{truth}")
     left, right = st.columns(2)
     with left, st.card("What the estimates assume"):
-        st.markdown("\n".join(f"- {plain(text)}" for text in opened.run.kind.wording.assumptions))
+        st.markdown("\n".join(f"- {plain(text)}" for text in opened.run.kind.assumptions(opened.run.spec.settings)))
         summary = opened.remember("summary", None, lambda: opened.run.kind.summarise(opened.run.fit.labels))
         st.caption(f"Labels: {plain(summary.text)}.")
     with right, st.card("Checks on the data"):

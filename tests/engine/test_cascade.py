@@ -3,7 +3,6 @@ import pytest
 
 from benchmarks.tasks import make_task
 from weakcore import LCForestClassifier
-from weakcore.labels.recorded.frequency import estimate_frequency
 from weakcore.labels.tags.likelihood import Tags
 from weakcore.learners.basis import Basis
 from weakcore.learners.lcforest.complement import Complement
@@ -23,7 +22,8 @@ def test_tice_recovers_a_known_frequency(c):
 def test_frequencies_may_differ_by_label():
     rng, c = np.random.default_rng(0), np.array([0.3, 0.5, 0.9])
     truth = rng.random((6000, 3)) < 0.3
-    low, value, high = estimate_frequency(truth & (rng.random(truth.shape) < c), rng.normal(4 * truth), np.ones(6000))
+    labels = Tags(truth & (rng.random(truth.shape) < c))
+    low, value, high = labels.infer_marking(rng.normal(4 * truth), "random").frequencies[0]
     np.testing.assert_allclose(value, c, atol=0.05)
     assert (low <= value).all() and (value <= high).all()
 

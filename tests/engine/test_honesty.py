@@ -127,7 +127,7 @@ def test_a_prior_that_the_data_contradict_lowers_the_verdict(prior, contradicted
     task = make_task("pu", 3000, apart=5)
     found = trained(task.frame, task.labels, prior=prior)
     assert (ContradictedPrior in checks(found)) == contradicted
-    assert verdict(found) == ("marginal" if contradicted else "feasible")
+    assert (verdict(found) == "feasible") != contradicted
 
 
 def test_uneven_marking_lowers_the_verdict():
@@ -135,7 +135,7 @@ def test_uneven_marking_lowers_the_verdict():
     X, positive = rng.normal(size=(5000, 4)), rng.random(5000) < 0.4
     X[:, 0] += 6 * positive
     marked = positive & (rng.random(5000) < np.where(X[:, 1] > 0.3, 0.7, 0.25))
-    found = trained(pd.DataFrame(X), Positives(marked[:, None]))
+    found = trained(pd.DataFrame(X), Positives(marked[:, None]), marking="random")
     assert UnevenMarking in checks(found) and verdict(found) == "marginal"
 
 

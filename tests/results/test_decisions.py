@@ -73,9 +73,10 @@ def test_a_prior_sweep_needs_no_table_and_agrees_with_training_again(trained):
     assert "“feasible”" in found.conclusion(run)
     assert set(found.verdicts(run.with_choices(None, 1.0, {}))) == {"marginal"}
 
-    stop = found.outcomes[-1]
-    again = trained("pu", prior=stop.value)[1]
-    assert stop.evaluation.estimates["f1"].value == pytest.approx(again.estimates["f1"].value, abs=0.06)
+    allowed = [stop for stop in found.outcomes if not stop.contradicted][-1]
+    again = trained("pu", prior=allowed.value)[1]
+    assert allowed.evaluation.estimates["f1"].value == pytest.approx(again.estimates["f1"].value, abs=0.06)
+    again = trained("pu", prior=found.outcomes[-1].value)[1]
     assert "speak against this run's" in sweep(again, None, "prior", Callback()).conclusion(again)
 
 

@@ -20,12 +20,12 @@ def width(estimate):
 
 
 def marked_at(rate, seed, rows=2000):
-    """A fit to positives marked at `rate(X)`, their true labels, and its F1 on fresh rows."""
+    """A fit that takes marks made at `rate(X)` for random, the true labels, and its F1 on fresh rows."""
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.normal(size=(5 * rows, 3)), columns=list("abc"))
     truth = (rng.random(len(X)) < expit(6 * (X.a + 0.7 * X.b - 0.6))).to_numpy()[:, None]
     marked = truth & (rng.random(len(X)) < np.asarray(rate(X)))[:, None]
-    found = fit(X[:rows], Positives(marked[:rows]), Settings(preset="quick"))
+    found = fit(X[:rows], Positives(marked[:rows]), Settings(preset="quick", marking="random"))
     fresh = truth[rows:]
     scores = true_scores(found.model.kind, fresh, found.model.probability(X[rows:]), found.model.threshold)
     return found, truth, scores["f1"]
@@ -71,7 +71,8 @@ def test_answers_that_contradict_decide_the_verdict(case):
     rows, before = (review := Review(run.fit)).sample(100), run.probability.copy()
     after = review.answered(rows, truth[np.random.default_rng(0).permutation(rows)])
     assert run.verdict() == "feasible"
-    assert after.verdict() == "marginal"
+    below_guessing = after.evaluation.score.value <= after.evaluation.baseline
+    assert after.verdict() == ("no signal" if below_guessing else "marginal")
     assert "contradicts" in after.verdict().text
     assert after.estimates[run.evaluation.headline] == after.answers_alone[run.evaluation.headline]
     assert np.array_equal(run.probability, before)

@@ -9,7 +9,8 @@ from msgspec import Struct, structs
 
 from weakcore.analysis.batch import each_with_progress
 from weakcore.errors import InputError
-from weakcore.evaluation.intervals import draw_scores, intervals
+from weakcore.evaluation.decision import choose_rule
+from weakcore.evaluation.evaluate import evaluate_held_out
 from weakcore.evaluation.verdict import Evaluation, judge
 from weakcore.findings import ContradictedPrior
 from weakcore.learners.blend import mix
@@ -120,17 +121,20 @@ def _outcome(fitted: Fit, value: float) -> Outcome:
 
 def _recalibrated(fitted: Fit, settings: Settings) -> Fit:
     """The fit with its stored held-out scores calibrated to other settings, and judged again."""
-    held_out, before, kind = fitted.held_out, fitted.evaluation, fitted.model.kind
+    held_out, before, target = fitted.held_out, fitted.evaluation, fitted.model.kind.target
     labels = fitted.labels.with_settings(settings).take(held_out.rows, held_out.weight)
-    scores = [kind.target.link(held_out.probability)]
-    probability = kind.target.probability(mix(labels, scores).scores(scores))
-    draws = draw_scores(labels, probability, fitted.model.threshold, held_out.bootstrap(settings.seed))
+    stored = [target.link(held_out.probability)]
+    scores = mix(labels, stored).scores(stored)
+    rule = choose_rule(labels, scores, settings, before.headline)
+    held_out = structs.replace(held_out, probability=rule.probability(scores))
+    again = evaluate_held_out(rule.labels, held_out, rule.threshold, settings)
     kept = [finding for finding in before.findings if not isinstance(finding, ContradictedPrior)]
-    found = kind.scores.check_assumptions(labels, held_out.probability)
     evaluation = structs.replace(
         before,
-        estimates=intervals(draws, unseen=held_out.unseen),
-        baseline=kind.target.baseline(kind.scores.priors(labels, probability), before.headline),
-        findings=(*kept, *(finding for finding in found if isinstance(finding, ContradictedPrior))),
+        estimates=again.estimates,
+        by_bias=again.by_bias,
+        baseline=again.baseline,
+        findings=(*kept, *(finding for finding in again.findings if isinstance(finding, ContradictedPrior))),
     )
-    return structs.replace(fitted, held_out=structs.replace(held_out, probability=probability), evaluation=evaluation)
+    model = structs.replace(fitted.model, threshold=rule.threshold)
+    return structs.replace(fitted, model=model, held_out=held_out, evaluation=evaluation)

@@ -65,3 +65,13 @@ class Bootstrap:
         below = np.multiply.outer(z.clip(max=0), value - low)
         above = np.multiply.outer(z.clip(min=0), high - value)
         return value + below + above
+
+    def mixture(self, draws: np.ndarray, chance: np.ndarray) -> np.ndarray:
+        """From draws under each of H hypotheses, (1 + resamples, H, ...), to draws that span them all.
+
+        The sample gets their mean. The resamples are shared among them in proportion to their (H,) chances.
+        """
+        resample = np.arange(self.n_resamples)
+        hypothesis = np.searchsorted(chance.cumsum()[:-1], (resample + 0.5) / max(self.n_resamples, 1))
+        mean = np.tensordot(chance, draws[0], axes=1)
+        return np.concatenate([mean[None], draws[1 + resample, hypothesis]])

@@ -7,16 +7,19 @@ from typing import Self
 import numpy as np
 from msgspec import Struct, structs
 
+from weakcore.evaluation.bias import estimate_by_bias, spanning
 from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
-from weakcore.evaluation.intervals import draw_scores, intervals, shrink_toward
-from weakcore.evaluation.signal import CLEAR_SIGNAL, signal
+from weakcore.evaluation.decision import DecisionRule, choose_rule, cross_fitted_probability, published_rule
+from weakcore.evaluation.intervals import draw_scores, intervals, point_scores
+from weakcore.evaluation.signal import signal
 from weakcore.evaluation.verdict import Evaluation
 from weakcore.events import LearnerScore
 from weakcore.findings import Finding, LabelsShareGroups
 from weakcore.labels import kind_of
-from weakcore.labels.metrics import Draws
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.problem import Problem
 from weakcore.learners.step import Learned, Member
+from weakcore.settings import Settings
 
 
 class HeldOut(Struct, frozen=True, eq=False):
@@ -40,11 +43,17 @@ class HeldOut(Struct, frozen=True, eq=False):
         return Bootstrap(self.weight, self.groups, N_RESAMPLES, seed)
 
 
-def evaluate(
-    problem: Problem, learned: Learned, headline: str, findings: list[Finding]
-) -> tuple[HeldOut, Evaluation, tuple[LearnerScore, ...]]:
-    labels, kind = problem.held_out_labels, kind_of(problem.labels)
-    probability = kind.target.probability(learned.held_out_scores.astype(float))
+def decide(problem: Problem, learned: Learned, settings: Settings) -> tuple[DecisionRule, HeldOut]:
+    """The model's decision rule, and the held-out rows' probabilities under rules that never saw their labels."""
+    labels, scores = problem.held_out_labels, learned.held_out_scores
+    if settings.preset == "published":
+        ranking = scores if learned.pilot_scores is None else learned.pilot_scores
+        rule = published_rule(labels, ranking, learned.threshold, settings)
+        probability = rule.probability(scores)
+    else:
+        headline = kind_of(labels).headline(settings)
+        rule = choose_rule(labels, scores, settings, headline)
+        probability = cross_fitted_probability(rule, scores, problem.held_out_fold, settings, headline)
     out_of_bag = learned.layers and learned.members  # such forests are the final ones, and lack no fold
     held_out = HeldOut(
         rows=problem.held_out,
@@ -54,37 +63,57 @@ def evaluate(
         bag_probability=learned.bags.held_out_probability if learned.bags else None,
         unseen=0.0 if out_of_bag else len(problem.folds[0].held_out) / len(problem.X),
     )
-    bootstrap = held_out.bootstrap(problem.seed)
+    return rule, held_out
 
-    def draws_of(probability: np.ndarray) -> Draws:
-        return draw_scores(labels, probability, learned.threshold, bootstrap)
 
-    def score_of(member: Member, draws: Draws) -> LearnerScore:
-        loss = float(labels.loss(member.held_out_scores) / labels.weight.sum())
-        return LearnerScore(member.name, float(draws[headline][0]), loss, float(member.weight), member.steps)
+def evaluate_held_out(labels: WeakLabels, held_out: HeldOut, threshold: float, settings: Settings) -> Evaluation:
+    """All that the held-out rows' weak `labels` and probabilities show."""
+    kind, probability = kind_of(labels), held_out.probability
+    headline, bootstrap = kind.headline(settings), held_out.bootstrap(settings.seed)
+    estimates = intervals(draw_scores(labels, probability, threshold, bootstrap), held_out.unseen)
+    by_bias = estimate_by_bias(labels, probability, threshold, bootstrap, headline, held_out.unseen)
+    return Evaluation(
+        headline=headline,
+        estimates=estimates | {headline: spanning(estimates[headline], by_bias)},
+        by_bias=by_bias,
+        baseline=kind.target.baseline(kind.scores.priors(labels, probability), headline),
+        signal=signal(labels, probability, held_out.groups),
+        n_labels=labels.n_labels,
+        findings=tuple(kind.scores.check_assumptions(labels, probability)),
+    )
 
-    draws = draws_of(probability) | (learned.bags.estimate(bootstrap) if learned.bags else {})
-    member_draws = [draws_of(kind.target.probability(member.held_out_scores)) for member in learned.members]
-    estimates = intervals(draws, member_draws, headline, held_out.unseen)
 
-    strength = signal(labels, probability, held_out.groups)
-    if strength < CLEAR_SIGNAL:
-        shuffled = intervals(draws_of(problem.rng(11).permutation(probability)))
-        estimates = shrink_toward(estimates, shuffled, trust=max(strength / CLEAR_SIGNAL, 0) ** 4)
-
+def evaluate(
+    problem: Problem, learned: Learned, rule: DecisionRule, held_out: HeldOut, settings: Settings, found: list[Finding]
+) -> Evaluation:
+    """`evaluate_held_out`, with what the whole problem adds: the bag model, the count of labels, and other findings."""
+    evaluation = evaluate_held_out(rule.labels, held_out, rule.threshold, settings)
+    estimates = evaluation.estimates
+    if learned.bags:
+        estimates = estimates | intervals(learned.bags.estimate(held_out.bootstrap(settings.seed)), held_out.unseen)
     n_labels = problem.labels.n_labels
     n_marked_groups = len(np.unique(problem.splitter.groups[problem.labels.is_marked]))
     if n_marked_groups < n_labels:
-        text = f"The {n_labels:,} {kind.wording.labels_name} count as {n_marked_groups:,}: one for each group."
-        findings = [*findings, LabelsShareGroups(text)]
+        name = kind_of(problem.labels).wording.labels_name
+        text = f"The {n_labels:,} {name} count as {n_marked_groups:,}: one for each group."
+        found = [*found, LabelsShareGroups(text)]
+    findings = (*found, *evaluation.findings)
+    return structs.replace(evaluation, estimates=estimates, n_labels=min(n_labels, n_marked_groups), findings=findings)
 
-    evaluation = Evaluation(
-        headline=headline,
-        estimates=estimates,
-        baseline=kind.target.baseline(kind.scores.priors(labels, probability), headline),
-        signal=strength,
-        n_labels=min(n_labels, n_marked_groups),
-        findings=(*findings, *kind.scores.check_assumptions(labels, probability)),
-    )
+
+def score_learners(
+    problem: Problem, learned: Learned, rule: DecisionRule, evaluation: Evaluation
+) -> tuple[LearnerScore, ...]:
+    """Each learner that was tried, under the model's decision rule, and last the model itself."""
+    labels = problem.held_out_labels
+
+    def scored(member: Member, score: float) -> LearnerScore:
+        loss = float(labels.loss(member.held_out_scores) / labels.weight.sum())
+        return LearnerScore(member.name, score, loss, float(member.weight), member.steps)
+
+    learners = []
+    for member in learned.members:
+        scores = point_scores(rule.labels, rule.probability(member.held_out_scores), rule.threshold)
+        learners.append(scored(member, scores[evaluation.headline]))
     final = Member("blend" if learned.members else "published method", learned.held_out_scores, 1, 0)
-    return held_out, evaluation, tuple(map(score_of, [*learned.members, final], [*member_draws, draws]))
+    return (*learners, scored(final, evaluation.score.value))

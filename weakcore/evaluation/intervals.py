@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 from msgspec import Struct
 
@@ -13,6 +11,8 @@ from weakcore.labels.kind import Kind
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.metrics import Draws
 
+TAIL = 0.05
+"""The chance beyond each end of an interval."""
 LOWER_IS_BETTER = {"hamming_loss"}
 NOT_A_SCORE = {"prior"}
 
@@ -55,41 +55,22 @@ def true_scores(
     return {name: float(values[0]) for name, values in draws.items()}
 
 
-def intervals(
-    chosen: Mapping[str, np.ndarray],
-    rivals: Sequence[Mapping[str, np.ndarray]] = (),
-    headline: str = "",
-    unseen: float = 0,
-) -> dict[str, Estimate]:
-    """Bootstrap intervals from `draw_scores`, widened in two ways.
+def intervals(draws: Draws, unseen: float = 0) -> dict[str, Estimate]:
+    """Percentile intervals from `draw_scores`, with one further term at the good end.
 
-    The model was chosen over `rivals` on these same rows, so the bad end gives back the gain that choosing makes on
-    resamples (Efron's optimism). And each row was scored by a model that lacked the share `unseen` of the training
-    rows, while the final one has them all, so the good end allows for errors that fall as the square root of the rows.
+    Each row was scored by a model that lacked the share `unseen` of the training rows, and the final model has them
+    all. Errors fall at most in proportion to the rows, so it may have that share fewer. The gain is independent of the
+    resampling error, so the two add as squares. docs/estimates.md has the derivation.
     """
-    contest = [chosen, *rivals]
-    winner = np.argmax([scores[headline] for scores in contest], axis=0) if rivals else np.zeros(1, int)
-    found = {}
-    for name, drawn in chosen.items():
-        sign, value = -1 if name in LOWER_IS_BETTER else 1, float(drawn[0])
-        luck = np.array([scores[name] - scores[name][0] for scores in contest if name in scores])
-        optimism = max(0, sign * (luck[winner.clip(max=len(luck) - 1), np.arange(len(drawn))] - luck[0]).mean())
-        growth = min(value, 1 - value) * (1 - np.sqrt(1 - unseen))
-        down, up = (0, 0) if name in NOT_A_SCORE else (optimism, growth)[::sign]
-        low, lower, middle, upper, high = np.quantile(drawn, [0.05, 0.2, 0.5, 0.8, 0.95])
-        # Resamples that are held to possible values drift to one side. Leave room on the other all the same.
-        low, high = min(low, value - (middle - lower)), max(high, value + (upper - middle))
-        found[name] = Estimate(value, float(np.clip(low - down, 0, value)), float(np.clip(high + up, value, 1)))
-    return found
-
-
-def shrink_toward(found: Mapping[str, Estimate], blind: Mapping[str, Estimate], trust: float) -> dict[str, Estimate]:
-    """For a model that may owe its scores to luck: values drawn toward a blind model's, in intervals that hold both."""
-    return {
-        name: Estimate(
-            blind[name].value + trust * (own.value - blind[name].value),
-            min(own.low, blind[name].low),
-            max(own.high, blind[name].high),
-        )
-        for name, own in found.items()
-    }
+    estimates = {}
+    for name, values in draws.items():
+        value = float(values[0])
+        low, high = np.quantile(values, [TAIL, 1 - TAIL])
+        below, above = max(value - low, 0), max(high - value, 0)
+        gain = unseen * min(value, 1 - value)
+        if name in LOWER_IS_BETTER:
+            below = np.hypot(below, gain)
+        elif name not in NOT_A_SCORE:
+            above = np.hypot(above, gain)
+        estimates[name] = Estimate(value, float(max(value - below, 0)), float(min(value + above, 1)))
+    return estimates

@@ -6,6 +6,7 @@ from typing import Self
 
 from msgspec import Struct
 
+from weakcore.evaluation.bias import UnderBias
 from weakcore.evaluation.intervals import Estimate
 from weakcore.evaluation.signal import CLEAR_SIGNAL
 from weakcore.findings import Finding
@@ -13,6 +14,9 @@ from weakcore.labels.kind import Kind
 
 USEFUL = 1 / 3
 """Without a target, a model must go this share of the way from guessing to a perfect score."""
+OUR_BAR = "That bar is a third of the way from guessing to a perfect score; set a target if you need another."
+WIDE_PRIOR = 1.5
+"""The share of positives is the main doubt if the high end of its interval is this many times the low end."""
 COMFORTABLE = 5
 """With this multiple of the least number of labels, more are unlikely to turn "no signal" round."""
 
@@ -29,6 +33,8 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     """By how many standard errors held-out predictions track the weak labels."""
     n_labels: int
     findings: tuple[Finding, ...]
+    by_bias: tuple[UnderBias, ...] = ()
+    """The estimates under each bias in the marking that was allowed for, weakest first."""
     comparison: float | None = None
     """The headline score of a model that takes the labels at face value, where one was trained."""
     basis: str = ""
@@ -51,7 +57,7 @@ class Verdict(str):
     @classmethod
     def of(cls, word: str, *sentences: str) -> Self:
         verdict = cls(word)
-        verdict.text = " ".join(sentences)
+        verdict.text = " ".join(filter(None, sentences))
         return verdict
 
 
@@ -73,24 +79,65 @@ def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Ve
             "More labels may yet reveal a pattern; otherwise look" if few else "Look",
             "for columns that say more about the label.",
         )
+    title = kind.scores.metrics[evaluation.headline]
     against = f"{evaluation.baseline:.2f} for guessing"
     if evaluation.comparison is not None:
         against += f" and {evaluation.comparison:.2f} for a naive model that takes the labels at face value"
     expectation = (
-        f"{kind.scores.metrics[evaluation.headline]} on new rows should be about {score.value:.2f} "
-        f"({score.low:.2f} to {score.high:.2f}), against {against}."
+        f"{title} on new rows should be about {score.value:.2f} ({score.low:.2f} to {score.high:.2f}), "
+        f"against {against}."
     )
-    basis = evaluation.basis or f"That rests on {labels} and on {kind.wording.premise}."
-    bar = f"the {needed:.2f} that " + ("you need" if target is not None else "would be clearly useful")
     serious = [finding for finding in evaluation.findings if finding.serious]
+    if score.value <= evaluation.baseline:
+        advice = f"see what a check on the data ({serious[0].check}) found" if serious else "look for better columns"
+        pattern = f"The model has found a pattern, but it scores no better than guessing: {advice}."
+        return Verdict.of("no signal", expectation, evaluation.basis, pattern)
+
+    basis = evaluation.basis or f"That rests on {labels}{_premise(evaluation, kind)}."
+    bar = f"our default bar of {needed:.2f}" if target is None else f"the {needed:.2f} that you need"
+    whose_bar = OUR_BAR if target is None else ""
     if score.high < needed:
         advice = f"There is a pattern, but the score falls short of {bar}: look for better columns or more labels."
     elif serious:
         advice = f"A check on the data ({serious[0].check}) puts that in doubt: read its finding, and do a spot check."
+        whose_bar = ""
     elif score.low < needed:
-        spot_check = "a larger spot check" if evaluation.basis else "a spot check"
-        advice = f"It may or may not reach {bar}: {spot_check} or more labels would narrow the range."
+        advice = f"It may or may not reach {bar}. {_what_would_settle(evaluation, title, needed)}"
     else:
         confirm = "" if evaluation.basis else ", and confirm it with a spot check"
-        return Verdict.of("feasible", expectation, basis, f"It clears {bar}, so go ahead{confirm}.")
-    return Verdict.of("marginal", expectation, basis, advice)
+        return Verdict.of("feasible", expectation, basis, f"It clears {bar}, so go ahead{confirm}.", whose_bar)
+    return Verdict.of("marginal", expectation, basis, advice, whose_bar)
+
+
+def _premise(evaluation: Evaluation, kind: Kind) -> str:
+    if not evaluation.by_bias:
+        return f" and on {kind.wording.premise}"
+    most = evaluation.by_bias[-1].ratio
+    if most == 1:
+        return ", of which too many are marked for any bias to be possible"
+    return f", and allows for obvious cases having been marked up to {most:g} times as often as subtle ones"
+
+
+def _what_would_settle(evaluation: Evaluation, title: str, needed: float) -> str:
+    """What an interval that straddles the score that is `needed` hinges on, and what would narrow it."""
+    if evaluation.basis:
+        return "A larger spot check would narrow the range."
+    prior = evaluation.estimates.get("prior")
+    prior_is_given = prior is not None and prior.low == prior.high
+    settle = "A spot check" if prior_is_given else "A spot check, or the true share of positives if you know it,"
+    open_biases = sorted((under for under in evaluation.by_bias if under.is_open), key=lambda one: one.score.value)
+    if open_biases and open_biases[0].score.value < needed <= open_biases[-1].score.value:
+        worst, best = _under(open_biases[0]), _under(open_biases[-1])
+        return f"That hinges on how the marks were made: {title} is {best}, but {worst}. {settle} would settle it."
+    if evaluation.by_bias and prior is not None and prior.high > WIDE_PRIOR * prior.low:
+        return (
+            f"That hinges on the share of positives, which could be anywhere from {prior.low:.1%} to {prior.high:.1%}. "
+            f"{settle} would settle it."
+        )
+    return "The labels are too few to say: a spot check or more of them would narrow the range."
+
+
+def _under(bias: UnderBias) -> str:
+    if bias.ratio == 1:
+        return f"{bias.score.value:.2f} if they were made at random"
+    return f"{bias.score.value:.2f} if obvious cases were marked {bias.ratio:g} times as often"

@@ -102,6 +102,10 @@ class Kind(ABC, Generic[Labels]):
         """Whether this field of `Marks` is one of the inputs."""
         return any(one.field == field for one in self.inputs)
 
+    def assumptions(self, settings: Settings) -> tuple[str, ...]:
+        """What the estimates of a run with these settings rest on."""
+        return self.wording.assumptions
+
     def headline(self, settings: Settings) -> str:
         """The score that the threshold is chosen for and the verdict answers to."""
         return settings.metric if "metric" in self.options else self.scores.headline

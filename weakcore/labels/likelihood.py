@@ -13,6 +13,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from weakcore.labels.calibration import UNCHANGED, Calibration
 from weakcore.labels.targets import Target
 from weakcore.settings import Settings
 
@@ -108,6 +109,12 @@ class WeakLabels(ABC):
     def fit_parameters(self, held_out: Self, scores: np.ndarray) -> Self:
         """These labels, with the parameters that were not given estimated from held-out rows and their scores."""
         return self
+
+    def calibrate(self, scores: np.ndarray, settings: Settings) -> tuple[Self, Calibration]:
+        """After training, on held-out rows: these labels with all that the rows' scores show of how they came about,
+        and the calibration that follows. Nothing changes if the learners already followed the whole likelihood.
+        """
+        return self, UNCHANGED
 
     def without_parameters(self) -> Self:
         """These labels as they were read."""

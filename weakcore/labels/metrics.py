@@ -27,6 +27,8 @@ class Resampler(Protocol):
 
     def between(self, low: np.ndarray | float, value: np.ndarray | float, high: np.ndarray | float) -> np.ndarray: ...
 
+    def mixture(self, draws: np.ndarray, chance: np.ndarray) -> np.ndarray: ...
+
 
 class Confusion(NamedTuple):
     """A confusion matrix, as three shares of all rows."""
@@ -82,17 +84,16 @@ def auc(score: np.ndarray, first: np.ndarray, second: np.ndarray, resampler: Res
     """
     if not (first.any() and second.any()):
         return resampler.between(0.0, 0.5, 1.0)
-    either = first | second
-    rank = np.zeros(len(score), int)
-    rank[either] = np.unique(score[either], return_inverse=True)[1]
-
-    def share_below(side: np.ndarray) -> np.ndarray:
-        mass = np.bincount(rank, resampler.weight * side)
-        return ((mass.cumsum() - mass / 2) / mass.sum())[rank]
-
-    by_first = resampler.rate(share_below(second), first)
-    by_second = resampler.rate(1 - share_below(first), second)
+    by_first = resampler.rate(share_below(score, resampler.weight * second), first)
+    by_second = resampler.rate(1 - share_below(score, resampler.weight * first), second)
     return by_first + by_second - by_first[0]
+
+
+def share_below(score: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """(n,) the share of the weight that is on lower scores than each row's, with ties as half."""
+    rank = np.unique(score, return_inverse=True)[1]
+    mass = np.bincount(rank, weight)
+    return ((mass.cumsum() - mass / 2) / mass.sum())[rank]
 
 
 def binary_baseline(prior: float, metric: str) -> float:

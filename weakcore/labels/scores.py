@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,16 @@ from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.metrics import Draws, Resampler
 
 Labels = TypeVar("Labels", bound=WeakLabels)
+
+
+class Bias(NamedTuple):
+    """One strength of bias in how the labels came about."""
+
+    ratio: float
+    """How much likelier the most obvious positives were to be labelled than the subtlest."""
+    chance: float
+    labels: WeakLabels
+    """The labels, supposing that ratio."""
 
 
 class Scores(ABC, Generic[Labels]):
@@ -38,6 +48,10 @@ class Scores(ABC, Generic[Labels]):
     def priors(self, labels: Labels, probability: np.ndarray) -> np.ndarray:
         """(K,) each output's share of the rows: by default, the mean posterior."""
         return np.average(labels.posterior(labels.target.link(probability)), axis=0, weights=labels.weight)
+
+    def biases(self, labels: Labels) -> list[Bias]:
+        """The biases that `estimate` spans, weakest first. Its draws must then include the "prior"."""
+        return []
 
     def null_strata(self, labels: Labels) -> np.ndarray:
         """(n,) codes of rows whose labels a guess without features could not tell apart."""

@@ -45,6 +45,8 @@ class Kept(NamedTuple):
     stages: list[Stage]
     held_out_scores: np.ndarray
     calibration: Mix
+    chosen_without: dict[int, np.ndarray]
+    """By fold: every held-out row's scores at the stage that did best on the other folds."""
 
     def model(self) -> Any:
         return self.learner.merge([stage.model() for stage in self.stages])
@@ -76,6 +78,10 @@ def best_stage(learner: Learner, callback: Callback, span: tuple[float, float], 
     """Train until the calibrated held-out likelihood stops rising."""
     best: Kept | None = None
     idle = 0
+    labels, fold = learner.problem.held_out_labels, learner.problem.held_out_fold
+    fold_labels = {number: labels.take(np.flatnonzero(fold == number)) for number in np.unique(fold).tolist()}
+    least_loss_without = dict.fromkeys(fold_labels, np.inf)
+    chosen_without: dict[int, np.ndarray] = {}
     for step, stages in lockstep(learner, 1 if live and callback.wants_every_step else learner.stride):
         callback.on_progress(
             span[0] + (span[1] - span[0]) * step.number / learner.stages, f"Training the {learner.name}"
@@ -84,10 +90,15 @@ def best_stage(learner: Learner, callback: Callback, span: tuple[float, float], 
             callback.on_step(step)
         if step.number % learner.stride and step.number < learner.stages:
             continue
-        calibration = mix(learner.problem.held_out_labels, [step.held_out_scores()])
+        scores = step.held_out_scores()
+        calibration = mix(labels, [scores])
+        for number, own in fold_labels.items():
+            loss_without = calibration.loss - own.loss(calibration.scores([scores[fold == number]]))
+            if loss_without < least_loss_without[number]:
+                least_loss_without[number], chosen_without[number] = loss_without, scores
         idle += 1
         if best is None or calibration.loss < best.calibration.loss:
-            best, idle = Kept(learner, step.number, stages, step.held_out_scores(), calibration), 0
+            best, idle = Kept(learner, step.number, stages, scores, calibration, chosen_without), 0
         if idle >= learner.patience:
             break
     assert best is not None
@@ -99,14 +110,14 @@ def with_parameters(problem: Problem, scores: np.ndarray) -> Problem:
 
 
 def learn(problem: Problem, settings: Settings, callback: Callback) -> Learned:
+    pilot_scores = None
     if not problem.labels.has_parameters:
         callback.on_progress(0.02, "Estimating the prior")
-        problem = with_parameters(
-            problem,
-            best_stage(presets.pilot(problem.without_refit(), settings), callback.silent(), (0, 0)).held_out_scores,
-        )
+        pilot = presets.pilot(problem.without_refit(), settings)
+        pilot_scores = best_stage(pilot, callback.silent(), (0, 0)).held_out_scores
+        problem = with_parameters(problem, pilot_scores)
     if settings.preset == "published":
-        return _learn_published(problem, settings, callback)
+        return _learn_published(problem, settings, callback)._replace(pilot_scores=pilot_scores)
     kept = [best_stage(presets.boosting(problem, settings), callback, (0.03, 0.45), live=True)]
     problem = with_parameters(problem, kept[0].held_out_scores)
     others = presets.others(problem, settings)
@@ -129,7 +140,21 @@ def blend(problem: Problem, kept: list[Kept]) -> Learned:
         for m, share in zip(kept, shares, strict=True)
     ]
     scorer = Blend(tuple(kept[k].model() for k in chosen), found.weights, found.bias)
-    return Learned(scorer, problem.labels, found.scores([scores[k] for k in chosen]), members)
+    of_all = found._replace(weights=np.bincount(chosen, found.weights, len(kept)))
+    return Learned(scorer, problem.labels, _cross_fitted_scores(problem, kept, of_all), members)
+
+
+def _cross_fitted_scores(problem: Problem, kept: list[Kept], final: Mix) -> np.ndarray:
+    """Each fold's held-out scores, at the stages and with the weights that the other folds choose."""
+    labels, fold = problem.held_out_labels, problem.held_out_fold
+    blended = final.scores([member.held_out_scores for member in kept])
+    for number in np.unique(fold).tolist():
+        own, others = fold == number, np.flatnonzero(fold != number)
+        if len(others):
+            scores = [member.chosen_without[number] for member in kept]
+            theirs = mix(labels.take(others), [member[others] for member in scores], near=final)
+            blended[own] = theirs.scores([member[own] for member in scores])
+    return blended
 
 
 def _learn_published(problem: Problem, settings: Settings, callback: Callback) -> Learned:

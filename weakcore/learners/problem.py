@@ -34,6 +34,11 @@ class Problem:
         return np.concatenate([fold.held_out for fold in self.folds])
 
     @cached_property
+    def held_out_fold(self) -> np.ndarray:
+        """The number of the fold that holds out each of those rows."""
+        return np.concatenate([np.full(len(fold.held_out), fold.number) for fold in self.folds])
+
+    @cached_property
     def held_out_labels(self) -> WeakLabels:
         return self.labels.take(self.held_out)
 

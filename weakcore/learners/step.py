@@ -49,7 +49,11 @@ class Learned(NamedTuple):
     labels: WeakLabels
     """The problem's labels, with their parameters."""
     held_out_scores: np.ndarray
+    """Cross-fitted: whatever was chosen on held-out rows, each fold's scores use the other folds' choice."""
     members: list[Member]
     threshold: float = 0.5
+    """The cut of a published method. For the others, `evaluation.decision` chooses one."""
     layers: tuple[Layer, ...] = ()
     bags: LearnedBags | None = None
+    pilot_scores: np.ndarray | None = None
+    """A better held-out ranking than a published method's own, if one was made to estimate its parameters from."""

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from weakcore.evaluation.decision import DecisionRule, choose_rule, published_rule
 from weakcore.evaluation.intervals import point_scores, true_scores
 from weakcore.events import Event, Frame, Layer, Point
 from weakcore.features.encoding import Features
 from weakcore.labels import kind_of
+from weakcore.labels.calibration import UNCHANGED
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
 from weakcore.learners.blend import Mix, mix
@@ -44,11 +47,15 @@ UNKNOWN_WEIGHT = 1e-9
 UNCALIBRATED = Mix(np.ones(1), np.zeros(1), 0)
 
 
-@dataclass
-class _Calibration:
-    labels: WeakLabels
-    mix: Mix | None = None
-    fitted_at: int = 0
+class _Calibration(NamedTuple):
+    """How one model's scores were last turned into decisions."""
+
+    mix: Mix
+    rule: DecisionRule
+    step: int
+
+    def probability(self, raw_scores: np.ndarray) -> np.ndarray:
+        return self.rule.probability(self.mix.scores([raw_scores]))
 
 
 class CurveRecorder(Callback):
@@ -129,7 +136,9 @@ class CurveRecorder(Callback):
         preset = "published" if self.settings.preset == "published" else "quick"
         step = next(self.family.steps(small, structs.replace(self.settings, preset=preset, trees=PREVIEW_TREES)))
         table_rows = self._table_rows[rows[small.held_out]]
-        self._add_point("weak", 0, step, step.problem.held_out_labels, step.held_out_scores(), table_rows)
+        rule = self._choose_rule("weak", step, step.problem.held_out_labels, step.held_out_scores())
+        probability = rule.probability(step.held_out_scores())
+        self._add_point("weak", 0, step, rule.labels, probability, rule.threshold, table_rows)
 
     def _with_curve_folds(self, problem: Problem) -> Problem:
         """The first few folds. Their held-out rows come first among ours, so all models are scored on the same rows."""
@@ -149,7 +158,6 @@ class CurveRecorder(Callback):
         if self.probe is not None:
             budget = held_out.n_rows
         self._sample, weight = problem.splitter.subsample(held_out, budget, problem.rng(8))
-        self._labels = held_out.take(self._sample, weight)
         self._inverse_chance = weight / held_out.weight[self._sample]
         self._sample_table_rows = self._table_rows[problem.held_out[self._sample]]
 
@@ -168,31 +176,48 @@ class CurveRecorder(Callback):
             self._others["supervised"] = self.family.steps(replace(problem, labels=full, folds=folds), self.settings)
 
     def _show(self, role: str, number: int, step: Step) -> None:
-        labels, raw_scores = self._labels, step.held_out_scores()[self._sample]
-        calibration = UNCALIBRATED if step.calibrated or role == "naive" else self._calibrate(role, step, raw_scores)
-        scores = calibration.scores([raw_scores])
-        self._add_point(role, number, step, labels, scores, self._sample_table_rows)
+        raw_scores = step.held_out_scores()[self._sample]
+        calibration = self._calibrate(role, step, raw_scores)
+        probability, threshold = calibration.probability(raw_scores), calibration.rule.threshold
+        labels = self._calibrations["weak"].rule.labels  # every model is judged under the same view of the marking
+        self._add_point(role, number, step, labels, probability, threshold, self._sample_table_rows)
         if self._probe_X is not None:
-            surface = labels.target.probability(calibration.scores([step.scores(self._probe_X)]))
-            posterior = labels.posterior(scores)
-            self.send(Frame(role, number, surface, self._sample_table_rows, posterior, step.votes, step.threshold))
+            surface = calibration.probability(step.scores(self._probe_X))
+            posterior = labels.posterior(labels.target.link(probability))
+            self.send(Frame(role, number, surface, self._sample_table_rows, posterior, step.votes, threshold))
 
-    def _calibrate(self, role: str, step: Step, scores: np.ndarray) -> Mix:
+    def _calibrate(self, role: str, step: Step, raw_scores: np.ndarray) -> _Calibration:
         """Each model is calibrated by the labels that it learns from."""
-        if role not in self._calibrations:
+        last = self._calibrations.get(role)
+        if last is None or step.number >= RECALIBRATE * last.step:
             own = step.problem.held_out_labels
-            weight = own.weight[self._sample] * self._inverse_chance
-            self._calibrations[role] = _Calibration(own.take(self._sample, weight))
-        last = self._calibrations[role]
-        if last.mix is None or step.number >= RECALIBRATE * last.fitted_at:
-            last.mix, last.fitted_at = mix(last.labels, [scores], last.mix), step.number
-        return last.mix
+            own = own.take(self._sample, own.weight[self._sample] * self._inverse_chance)
+            scaling = UNCALIBRATED
+            if not step.calibrated and role != "naive":
+                scaling = mix(own, [raw_scores], last.mix if last else None)
+            rule = self._choose_rule(role, step, own, scaling.scores([raw_scores]))
+            self._calibrations[role] = _Calibration(scaling, rule, step.number)
+        return self._calibrations[role]
+
+    def _choose_rule(self, role: str, step: Step, labels: WeakLabels, scores: np.ndarray) -> DecisionRule:
+        """As the finished model's is chosen."""
+        if role == "naive":
+            return DecisionRule(UNCHANGED, step.threshold, labels)
+        if self.settings.preset == "published":
+            return published_rule(labels, scores, step.threshold, self.settings)
+        return choose_rule(labels, scores, self.settings, self.kind.headline(self.settings))
 
     def _add_point(
-        self, role: str, number: int, step: Step, labels: WeakLabels, scores: np.ndarray, table_rows: np.ndarray
+        self,
+        role: str,
+        number: int,
+        step: Step,
+        labels: WeakLabels,
+        probability: np.ndarray,
+        threshold: float,
+        table_rows: np.ndarray,
     ) -> None:
-        probability = labels.target.probability(scores)
-        estimated = point_scores(labels, probability, step.threshold)
-        true = self.true_scores(table_rows, labels.weight, probability, step.threshold)
+        estimated = point_scores(labels, probability, threshold)
+        true = self.true_scores(table_rows, labels.weight, probability, threshold)
         self.points.append(Point(role, number, estimated, true, step.risk_terms() if role == "weak" else {}))
         self.send(self.points[-1])

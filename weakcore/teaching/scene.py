@@ -97,7 +97,7 @@ class Scene(Struct, frozen=True):
             truth=("truth",),
             bag="bag" if kind.takes("bag") else None,
             keep=("x", "y"),
-            settings=Settings(**chosen, rounds=toy.steps, trees=TREES),
+            settings=Settings(**{"marking": "random"} | chosen, rounds=toy.steps, trees=TREES),
         )
         ticks = (np.arange(GRID) + 0.5) / GRID * 2 - 1
         return Experiment(table, spec, pd.DataFrame({"x": np.tile(ticks, GRID), "y": np.repeat(ticks[::-1], GRID)}))

@@ -42,7 +42,6 @@ class PositivesKind(RecordedKind[Positives]):
         applies="Some positive rows are marked, such as mail reported as spam, and the rest could be either.",
         assumptions=(
             "Every marked row is truly positive.",
-            "Positives were marked at random: the marked ones look like those that were missed.",
             "Where the prior is estimated, some kind of row is almost always positive. If none is, "
             "the true prior is lower.",
         ),
@@ -52,6 +51,7 @@ class PositivesKind(RecordedKind[Positives]):
         finds_text="The unmarked rows that are most likely to be positive.",
         degraded="some marks were removed",
     )
+    at_random = "Positives were marked at random: the marked ones look like those that were missed."
     inputs = (
         Input(
             "label",

@@ -51,7 +51,7 @@ class Positives(Recorded):
         """
         f = scores[:, 0]
         row_share = self.weight / self.weight.sum()
-        marked_share = row_share * self.observed[:, 0] / self.frequency  # sums to π
+        marked_share = row_share * (self.observed / self.propensity)[:, 0]  # sums to π
         loss_as_negative = softplus(f)
         loss_as_positive = loss_as_negative - f
         positive = float(marked_share @ loss_as_positive)
@@ -67,7 +67,7 @@ class Positives(Recorded):
         The marked rows' term has no curvature, so the hessian is the bound (1 + s/c) / 4.
         """
         probability = expit(scores)
-        marked = self.observed / self.frequency
+        marked = self.observed / self.propensity
         gradient = probability - marked
         if settings.risk == "non-negative":
             terms = self.risk_terms(scores)

@@ -7,11 +7,19 @@ from typing import ClassVar
 import numpy as np
 
 from weakcore.findings import Finding, UnevenMarking
-from weakcore.labels.metrics import Draws, Resampler, auc, binary_metrics
+from weakcore.labels.metrics import Draws, Resampler, auc, binary_metrics, share_below
 from weakcore.labels.positives.likelihood import Positives
-from weakcore.labels.recorded.frequency import uneven_marking
 from weakcore.labels.recorded.likelihood import MOST_PRIOR
+from weakcore.labels.recorded.propensity import AT_RANDOM
 from weakcore.labels.recorded.scores import RecordedScores
+
+NOT_RANDOM = 0.15
+"""The user's word that marks are random is doubted if the data take its chance from a half to under this."""
+BAND_EDGES = (0.03, 0.2, 0.75)
+"""The probabilities that part negative rows from barely possible, doubtful and sure ones."""
+CLEAR_NEGATIVES, GAP, CROWD = 0.2, 0.7, 0.5
+"""A crowd needs this share of negative rows, under so many barely possible ones for each doubtful one, and over so
+many doubtful ones for each sure one."""
 
 
 class PositivesScores(RecordedScores[Positives]):
@@ -28,23 +36,62 @@ class PositivesScores(RecordedScores[Positives]):
     def estimate(
         self, labels: Positives, probability: np.ndarray, predicted: np.ndarray, resampler: Resampler
     ) -> Draws:
-        """With α the positive share of the unmarked rows, AUC = (AUC of marked against unmarked − α/2) / (1 − α)."""
         confusion = self.confusion(labels, predicted, resampler).pooled()
-        marked, marked_share = labels.observed[:, 0], labels.recorded_share[0]
-        hidden = np.clip((confusion.positives - marked_share) / max(1 - marked_share, 1e-9), 0, MOST_PRIOR)
-        if (labels.frequencies == 1).all():
-            hidden = np.zeros_like(hidden)
-        marked_auc = auc(probability[:, 0], marked, ~marked, resampler)
-        true_auc = (marked_auc - hidden / 2) / (1 - hidden)
-        return binary_metrics(confusion) | {"auc": true_auc.clip(0, 1), "prior": confusion.positives}
+        true_auc = _true_auc(labels, probability[:, 0], confusion.positives, resampler)
+        return binary_metrics(confusion) | {"auc": true_auc, "prior": confusion.positives}
 
     def check_assumptions(self, labels: Positives, probability: np.ndarray) -> list[Finding]:
         findings = self.check_given_frequency(labels, probability, f"The prior of {labels.prior[0]:.3g}")
-        if uneven_marking(labels.observed[:, 0], probability[:, 0], labels.weight):
+        if labels.allows_bias:
+            return findings
+        given = labels.frequency if labels.frequency_is_given and not findings else None
+        marking = labels.infer_marking(labels.target.link(probability), "unknown", given)
+        chance_of_random = marking.chance[marking.curves.index(AT_RANDOM)]
+        if chance_of_random < NOT_RANDOM or _has_doubtful_crowd(labels, probability[:, 0]):
             text = (
-                "Among the rows that stand clearly apart from the negatives, some kinds are marked far more often than "
-                "others. Positives may not have been marked at random, which makes the estimates too kind. "
-                "A spot check can tell."
+                "The marks were said to be random, but some kinds of positive seem to be marked far more often than "
+                "others. The model would then miss the others, and its estimates would not show it. Train again with "
+                "the marking unknown, or do a spot check."
             )
             findings.append(UnevenMarking(text, serious=True))
         return findings
+
+
+def _has_doubtful_crowd(labels: Positives, probability: np.ndarray) -> bool:
+    """Classes that merely overlap shade into one another, so as many rows are barely possible as are doubtful.
+
+    A crowd of doubtful rows that stands apart from the negatives is what positives look like that are seldom marked.
+    """
+    band = np.searchsorted(BAND_EDGES, probability)
+    negative, barely, doubtful, sure = np.bincount(band, labels.weight, 4) / labels.weight.sum()
+    enough_marks = labels.observed[band == 2].sum() >= PositivesScores.min_labels
+    return bool(enough_marks and negative > CLEAR_NEGATIVES and barely < GAP * doubtful and doubtful > CROWD * sure)
+
+
+def _true_auc(labels: Positives, score: np.ndarray, prior: np.ndarray, resampler: Resampler) -> np.ndarray:
+    """A positive outranks a random row with the chance A = π/2 + (1 − π) · AUC, which is solved for the AUC.
+
+    Among marked rows, A is s/2 + (1 − s) · (their AUC against the unmarked), with s their share. Under bias that is
+    too high, by as much as their mean placement falls when each is weighted by 1 / propensity.
+    """
+    marked = labels.observed[:, 0]
+    share = np.average(marked, weights=labels.weight)
+    marked_auc = auc(score, marked, ~marked, resampler)
+    if labels.frequency_is_given and (labels.propensity == 1).all():
+        return marked_auc
+    outranks = share / 2 + (1 - share) * marked_auc
+    by_curve = outranks[:, None] - _placement_excess(labels, score)
+    prior = prior.clip(max=MOST_PRIOR)
+    return ((resampler.mixture(by_curve, labels.curve_chance) - prior / 2) / (1 - prior)).clip(0, 1)
+
+
+def _placement_excess(labels: Positives, score: np.ndarray) -> np.ndarray:
+    """(H,) how much larger a share of the rows a marked row outranks than a positive does, under each curve."""
+    marked = labels.observed[:, 0]
+    if not (labels.allows_bias and marked.any()):
+        return np.zeros(len(labels.curves))
+    placement = share_below(score, labels.weight)[marked]
+    weight = labels.weight[marked]
+    mark_rank = share_below(score[marked], weight)
+    of_positives = [np.average(placement, weights=weight / curve.at_mark_rank(mark_rank)) for curve in labels.curves]
+    return np.average(placement, weights=weight) - np.array(of_positives)

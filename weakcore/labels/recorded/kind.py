@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
 from weakcore.labels.kind import Kind
+from weakcore.labels.recorded.propensity import MOST_RATIO
 from weakcore.labels.recorded.scores import RecordedLabels
+from weakcore.settings import Settings
 
 
 class RecordedKind(Kind[RecordedLabels]):
+    at_random: ClassVar[str]
+    """The assumption that the user vouches for by saying that the marking was random."""
+
+    def assumptions(self, settings: Settings) -> tuple[str, ...]:
+        biased = (
+            f"The most obvious cases were at most {MOST_RATIO} times as likely to be marked as the subtlest. A kind of "
+            "case that is never marked, and looks like none that is, can't be found."
+        )
+        return (*self.wording.assumptions, self.at_random if settings.marking == "random" else biased)
+
     def finds(self, labels: RecordedLabels, posterior: np.ndarray) -> np.ndarray:
         return ~labels.observed
 

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import expit
 
+from weakcore.labels.calibration import Calibration
 from weakcore.labels.likelihood import IndicatorLabels
-from weakcore.labels.recorded.frequency import estimate_frequency
+from weakcore.labels.recorded.mark_rate import bin_by_score
+from weakcore.labels.recorded.marking import Marking, infer_marking
+from weakcore.labels.recorded.propensity import AT_RANDOM, Curve
 from weakcore.labels.targets import softplus
+from weakcore.settings import Settings
 
 MOST_PRIOR = 0.99
 """At a prior of 1 there would be no negatives, and the scores would be infinite."""
@@ -26,12 +31,28 @@ DECIDED = 3
 class Recorded(IndicatorLabels):
     """With the label frequency c_k = P(recorded | true) (Elkan and Noto, KDD 2008), for each output k:
 
-    P(s = 1 | f) = c · p
-    q = 1 where s = 1, and (1 − c) · p / (1 − c · p) elsewhere.
+        P(s = 1 | f) = e · p, with the propensity e = c · arrived
+        q = 1 where s = 1, and (1 − e) · p / (1 − e · p) elsewhere.
+
+    Learners follow this likelihood, in which every positive has the same chance c. Bias in the marking hardly changes
+    how they rank the rows, so `calibrate` allows for it afterwards, over H curves of the propensity.
     """
 
-    frequencies: np.ndarray = field(default_factory=lambda: np.empty((3, 0)))
-    """(3, K) the low end, value and high end of c. Empty until it is given or estimated."""
+    frequencies: np.ndarray = field(default_factory=lambda: np.empty((1, 3, 0)))
+    """(H, 3, K) the low end, value and high end of c, given each curve. Empty until it is given or estimated."""
+    curve_table: np.ndarray = field(default_factory=lambda: np.array([AT_RANDOM]))
+    """(H, 2) each curve's shape and ratio."""
+    curve_chance: np.ndarray = field(default_factory=lambda: np.ones(1))
+    """(H,)"""
+    arrived: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """(n,) in (0, 1]: the chance that a row's mark, if it is to get one, has come yet. Left empty, all have."""
+
+    row_fields: ClassVar = ("observed", "arrived")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not len(self.arrived):
+            object.__setattr__(self, "arrived", np.ones(self.n_rows))
 
     @property
     def n_labels(self) -> int:
@@ -39,8 +60,8 @@ class Recorded(IndicatorLabels):
 
     @property
     def recorded_share(self) -> np.ndarray:
-        """(K,) the share of rows on which each label is recorded."""
-        return self.weight @ self.observed / self.weight.sum()
+        """(K,) the share of rows on which each label is recorded, once all marks have arrived."""
+        return np.minimum(self.weight @ self.observed / (self.weight @ self.arrived), 1)
 
     @property
     def prior(self) -> np.ndarray:
@@ -60,34 +81,61 @@ class Recorded(IndicatorLabels):
 
     @property
     def frequency(self) -> np.ndarray:
-        """(K,) c. Until it is known, the labels are taken to be complete."""
-        return self.frequencies[1] if self.has_parameters else np.ones(self.n_outputs)
+        """(K,) the c that gives the mean of the curves' priors. Until it is known, labels are taken as complete."""
+        if not self.has_parameters:
+            return np.ones(self.n_outputs)
+        return np.average(1 / self.frequencies[:, 1], axis=0, weights=self.curve_chance).clip(min=1) ** -1
+
+    @cached_property
+    def propensity(self) -> np.ndarray:
+        """e, which broadcasts to (n, K)."""
+        return self.frequency if (self.arrived == 1).all() else self.frequency * self.arrived[:, None]
 
     @property
     def frequency_is_given(self) -> bool:
         """An estimate always has a range, and a given value has none."""
-        return self.has_parameters and bool((self.frequencies[0] == self.frequencies[2]).all())
+        return self.has_parameters and bool((self.frequencies[:, 0] == self.frequencies[:, 2]).all())
+
+    @property
+    def curves(self) -> list[Curve]:
+        return [Curve(*row) for row in self.curve_table.tolist()]
+
+    @property
+    def allows_bias(self) -> bool:
+        return len(self.curve_table) > 1
 
     def with_frequency(self, frequency: np.ndarray | float) -> Self:
-        return replace(self, frequencies=np.broadcast_to(frequency, (3, self.n_outputs)).astype(float))
+        frequencies = np.broadcast_to(frequency, (1, 3, self.n_outputs)).astype(float)
+        return replace(self.without_parameters(), frequencies=frequencies)
 
     def without_parameters(self) -> Self:
-        return replace(self, frequencies=np.empty((3, 0)))
+        return replace(
+            self, frequencies=np.empty((1, 3, 0)), curve_table=np.array([AT_RANDOM]), curve_chance=np.ones(1)
+        )
 
     def fit_parameters(self, held_out: Self, scores: np.ndarray) -> Self:
-        if self.frequency_is_given:
-            return self
-        lowest = np.clip(self.recorded_share / MOST_PRIOR, LEAST_FREQUENCY, 1)
-        low, value, high = np.clip(held_out.estimate_frequencies(scores), lowest, 1)
-        low = np.minimum(low, np.nextafter(high, 0))
-        return replace(self, frequencies=np.array([low, value, high]))
+        return self if self.frequency_is_given else self._with_marking(held_out.infer_marking(scores, "random"))
 
-    def estimate_frequencies(self, scores: np.ndarray) -> np.ndarray:
-        """(3, K) c and its range, as these rows' held-out scores show it."""
-        return estimate_frequency(self.observed, scores, self.weight)
+    def calibrate(self, scores: np.ndarray, settings: Settings) -> tuple[Self, Calibration]:
+        given = self.frequencies[0, 1] if self.frequency_is_given else None
+        marking = self.infer_marking(scores, settings.marking, given)
+        return self._with_marking(marking), marking.calibration
+
+    def infer_marking(self, scores: np.ndarray, marking: str, given_frequency: np.ndarray | None = None) -> Marking:
+        """What these rows' (n, K) held-out scores show of how they came to be marked."""
+        bins = bin_by_score(self.observed, scores, self.weight, self.arrived)
+        return infer_marking(bins, marking, given_frequency)
+
+    def _with_marking(self, marking: Marking) -> Self:
+        frequencies = marking.frequencies
+        if not self.frequency_is_given:
+            lowest = np.clip(self.recorded_share / MOST_PRIOR, LEAST_FREQUENCY, 1)
+            frequencies = frequencies.clip(lowest, 1)
+            frequencies[:, 0] = np.minimum(frequencies[:, 0], np.nextafter(frequencies[:, 2], 0))
+        return replace(self, frequencies=frequencies, curve_table=np.array(marking.curves), curve_chance=marking.chance)
 
     def supervised(self, values: np.ndarray) -> Self:
-        return replace(self, observed=values).with_frequency(1.0)
+        return replace(self, observed=values, arrived=np.ones(self.n_rows)).with_frequency(1.0)
 
     # The likelihood
 
@@ -96,12 +144,12 @@ class Recorded(IndicatorLabels):
         return self.target.link(np.clip(self.prior, half_a_row, MOST_PRIOR))
 
     def _unrecorded(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """P(true, but not recorded) = (1 − c) · p, and P(not recorded) = 1 − c · p, which is kept above 0."""
-        missed = (1 - self.frequency).astype(scores.dtype) * expit(scores)
+        """P(true, but not recorded) = (1 − e) · p, and P(not recorded) = 1 − e · p, which is kept above 0."""
+        missed = (1 - self.propensity).astype(scores.dtype) * expit(scores)
         return missed, missed + expit(-scores) + 1e-30
 
     def loss(self, scores: np.ndarray) -> float:
-        log_recorded = np.log(self.frequency) - softplus(-scores)
+        log_recorded = np.log(self.propensity) - softplus(-scores)
         _, unrecorded = self._unrecorded(scores)
         log_likelihood = np.where(self.observed, log_recorded, np.log(unrecorded))
         return float(-self.weight @ log_likelihood.sum(axis=1))
@@ -111,9 +159,9 @@ class Recorded(IndicatorLabels):
         return np.where(self.observed, 1, missed / unrecorded)
 
     def curvature(self, scores: np.ndarray) -> np.ndarray:
-        """The Fisher information, w · c · p · (1 − p)² / (1 − c · p)."""
+        """The Fisher information, w · e · p · (1 − p)² / (1 − e · p)."""
         _, unrecorded = self._unrecorded(scores)
-        return self.supervised_curvature(scores) * self.frequency * expit(-scores) / unrecorded
+        return self.supervised_curvature(scores) * self.propensity * expit(-scores) / unrecorded
 
     def entropy_gradient(self, scores: np.ndarray) -> np.ndarray:
         """dH/df = −p · (1 − p) · f on unrecorded cells, which moves the boundary to where rows are sparse.
@@ -121,5 +169,5 @@ class Recorded(IndicatorLabels):
         After Grandvalet and Bengio (NeurIPS 2004).
         """
         probability = expit(scores)
-        strength = ENTROPY_PENALTY * self.frequency * self.weight[:, None] * ~self.observed
+        strength = ENTROPY_PENALTY * self.propensity * self.weight[:, None] * ~self.observed
         return -strength.astype(scores.dtype) * probability * (1 - probability) * scores.clip(-DECIDED, DECIDED)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -9,49 +10,81 @@ import numpy as np
 from weakcore.findings import ContradictedPrior, Finding
 from weakcore.labels.metrics import Confusion, Resampler, ratio
 from weakcore.labels.recorded.likelihood import Recorded
-from weakcore.labels.scores import Scores
+from weakcore.labels.recorded.propensity import AT_RANDOM
+from weakcore.labels.scores import Bias, Scores
 
 RecordedLabels = TypeVar("RecordedLabels", bound=Recorded)
 
 TOO_LOW, TOO_HIGH = 0.88, 1.2
 """A given frequency is contradicted beyond these multiples of the estimated range's ends, which are not exact."""
+PLAUSIBLE = 0.02
+"""That range spans marking at random, and the curves that have at least this chance."""
+POSSIBLE = 1e-9
+"""A bias with less chance would need some positives to be marked more than always."""
 
 
 class RecordedScores(Scores[RecordedLabels]):
     def priors(self, labels: RecordedLabels, probability: np.ndarray) -> np.ndarray:
         return labels.prior
 
+    def biases(self, labels: RecordedLabels) -> list[Bias]:
+        if not labels.allows_bias:
+            return []
+        ratios = np.array([curve.ratio for curve in labels.curves])
+        biases = []
+        for bias_ratio in np.unique(ratios):
+            chance = labels.curve_chance * (ratios == bias_ratio)
+            if chance.sum() > POSSIBLE:
+                supposed = replace(labels, curve_chance=chance / chance.sum())
+                biases.append(Bias(float(bias_ratio), float(chance.sum()), supposed))
+        return biases
+
     def confusion(self, labels: Recorded, predicted: np.ndarray, resampler: Resampler) -> Confusion:
-        """Shares of shape (resamples, K). Recall r is measured on the recorded rows, so true positives are π · r."""
-        recorded = resampler.mean(labels.observed)
-        flagged = resampler.mean(predicted)
-        frequency = np.exp(resampler.between(*np.log(labels.frequencies))).clip(max=1)
+        """Shares of shape (resamples, K). Each resample has a curve of its own, and a label frequency c given that.
+
+        Then π = recorded share / c. The curve turns the recall on recorded rows into the true recall r, and true
+        positives are π · r. A row counts as far as its mark has had time to arrive.
+        """
+        arrived = labels.arrived[:, None]
+        rows = resampler.total(arrived)
+        recorded = ratio(resampler.total(labels.observed), rows)
         if labels.frequency_is_given and (labels.frequency < 1).any():
             recorded = recorded[:1]  # a given prior is the same in every resample
-        prior = np.minimum(recorded / frequency, 1)
-        recall = resampler.rate(predicted, labels.observed)
+        flagged = ratio(resampler.total(predicted * arrived), rows)
+        marked_recall = resampler.rate(predicted, labels.observed)
+
+        # From here on, shapes are (resamples, H, K).
+        low, middle, high = np.log(labels.frequencies).swapaxes(0, 1)
+        frequency = np.exp(resampler.between(low, middle, high)).clip(max=1)
+        prior = np.minimum(recorded[:, None] / frequency, 1)
+        recall = np.stack([curve.true_recall(marked_recall) for curve in labels.curves], axis=1)
         # One recorded row stands for 1/c − 1 hidden ones. So many pseudo-rows are shared among the outputs.
         pseudo_rows = (1 / frequency - 1) / labels.weight.sum() / labels.n_outputs
-        precision = shrunk_precision(prior * recall, flagged, prior, pseudo_rows)
-        return Confusion(precision * flagged, flagged, prior).clipped()
+        precision = shrunk_precision(prior * recall, flagged[:, None], prior, pseudo_rows)
+        by_curve = Confusion(precision * flagged[:, None], flagged[:, None], prior).clipped()
+
+        true_positives = resampler.mixture(by_curve.true_positives, labels.curve_chance)
+        return Confusion(true_positives, flagged, resampler.mixture(prior, labels.curve_chance))
 
     def check_given_frequency(self, labels: Recorded, probability: np.ndarray, claim: str) -> list[Finding]:
         """Whether the held-out rows speak against the frequency that follows from the user's `claim`."""
         if not labels.frequency_is_given or not labels.observed.any():
             return []
+        marking = labels.infer_marking(labels.target.link(probability), "unknown" if labels.allows_bias else "random")
         recorded = labels.recorded_share
-        estimated_priors = recorded / labels.estimate_frequencies(labels.target.link(probability))
-        low, value, high = recorded.sum() / estimated_priors.sum(axis=1)
+        overall = recorded.sum() / (recorded / marking.frequencies).sum(axis=2)  # (H, 3), over all outputs
+        plausible = (marking.chance >= PLAUSIBLE) | [curve == AT_RANDOM for curve in marking.curves]
+        low, high = overall[plausible].min(), overall[plausible].max()
         given = recorded.sum() / labels.prior.sum()
         if given < TOO_LOW * low:
-            why = "too high, or some kinds of row were marked more often than others"
+            why = "too high, or the marking is more biased than was allowed for"
         elif given > TOO_HIGH * high:
             why = "too low, unless no kind of row is surely positive"
         else:
             return []
         text = (
-            f"{claim} means that {given:.0%} of true positives are marked, but among the rows that look most surely "
-            f"positive {value:.0%} are. It is {why}. Check it, or leave it out to have it estimated."
+            f"{claim} means that {given:.0%} of true positives are marked, but the held-out rows put that at "
+            f"{low:.0%} to {high:.0%}. It is {why}. Check it, or leave it out to have it estimated."
         )
         return [ContradictedPrior(text, serious=True)]
 

@@ -34,7 +34,6 @@ class TagsKind(RecordedKind[Tags]):
         applies="A row can have several tags, and only some of them were recorded.",
         assumptions=(
             "Every recorded tag is right.",
-            "Each tag goes missing at random, though some tags may do so more often than others.",
             "Where the missing share is estimated, some kind of row almost always has the tag. If none does, "
             "fewer are missing.",
         ),
@@ -44,6 +43,7 @@ class TagsKind(RecordedKind[Tags]):
         finds_text="The unrecorded tags that are most likely to be true.",
         degraded="some tags were removed",
     )
+    at_random = "Each tag goes missing at random, though some tags may do so more often than others."
     inputs = (
         Input(
             "label",

@@ -7,14 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from weakcore.labels.recorded.frequency import estimate_frequency
+from weakcore.labels.calibration import Calibration
 from weakcore.labels.recorded.likelihood import Recorded
 from weakcore.labels.targets import MULTILABEL, Target
-from weakcore.parallel import each
 from weakcore.settings import Settings
 
-RATE_POWERS = (0.8, 0.6, 0.5)
-"""Forests give rates, not log-odds, and a sigmoid fits about their square root. These give c's low, value and high."""
+RATE_POWER = 0.6
+"""Forests give rates, not log-odds. On tags with a known frequency, a sigmoid fits about this power of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +29,12 @@ class Tags(Recorded):
             return self
         return self.with_frequency(np.maximum(1 - settings.missing, self.recorded_share))
 
-    def estimate_frequencies(self, scores: np.ndarray) -> np.ndarray:
-        rate = self.target.probability(scores)
-        ranges = each(lambda power: estimate_frequency(self.observed, rate**power, self.weight), RATE_POWERS)
-        (low, _, _), (_, value, _), (_, _, high) = ranges
-        return np.sort([low, value, high], axis=0)
+    def fit_parameters(self, held_out: Self, scores: np.ndarray) -> Self:
+        """The `scores` are the log-odds of the forests' rates."""
+        return super().fit_parameters(held_out, self.target.probability(scores) ** RATE_POWER)
+
+    def calibrate(self, scores: np.ndarray, settings: Settings) -> tuple[Self, Calibration]:
+        """The published cascade predicts by its forests' rates, and never turns them into log-odds."""
+        if settings.preset == "published":
+            scores = self.target.probability(scores) ** RATE_POWER
+        return super().calibrate(scores, settings)

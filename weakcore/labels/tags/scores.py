@@ -24,7 +24,8 @@ class TagsScores(RecordedScores[Tags]):
 
     def estimate(self, labels: Tags, probability: np.ndarray, predicted: np.ndarray, resampler: Resampler) -> Draws:
         present = np.asarray(labels.observed.any(axis=0))
-        return multilabel_metrics(self.confusion(labels, predicted, resampler), present)
+        confusion = self.confusion(labels, predicted, resampler)
+        return multilabel_metrics(confusion, present) | {"prior": confusion.pooled().positives}
 
     def check_assumptions(self, labels: Tags, probability: np.ndarray) -> list[Finding]:
         claim = f"The missing share of {1 - labels.frequency.min():.0%}"

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 
+from weakcore.evaluation.bias import UnderBias
 from weakcore.evaluation.evaluate import HeldOut
 from weakcore.evaluation.intervals import Estimate
 from weakcore.evaluation.verdict import Evaluation
@@ -54,6 +55,21 @@ class EstimateRecord(Record):
         return Estimate(value=self.value, low=self.low, high=self.high)
 
 
+class UnderBiasRecord(Record):
+    ratio: float
+    chance: float
+    score: EstimateRecord
+    prior: EstimateRecord
+
+    @classmethod
+    def of(cls, under: UnderBias) -> Self:
+        score, prior = EstimateRecord.of(under.score), EstimateRecord.of(under.prior)
+        return cls(ratio=under.ratio, chance=under.chance, score=score, prior=prior)
+
+    def restore(self) -> UnderBias:
+        return UnderBias(ratio=self.ratio, chance=self.chance, score=self.score.restore(), prior=self.prior.restore())
+
+
 class FindingRecord(Record):
     check: str
     text: str
@@ -74,6 +90,7 @@ class EvaluationRecord(Record):
     evidence: int
     findings: tuple[FindingRecord, ...]
     comparison: float | None = None
+    by_bias: tuple[UnderBiasRecord, ...] = ()
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> Self:
@@ -84,6 +101,7 @@ class EvaluationRecord(Record):
             evidence=evaluation.n_labels,
             findings=tuple(map(FindingRecord.of, evaluation.findings)),
             comparison=evaluation.comparison,
+            by_bias=tuple(map(UnderBiasRecord.of, evaluation.by_bias)),
         )
 
     def restore(self, headline: str) -> Evaluation:
@@ -95,6 +113,7 @@ class EvaluationRecord(Record):
             n_labels=self.evidence,
             findings=tuple(finding.restore() for finding in self.findings),
             comparison=self.comparison,
+            by_bias=tuple(under.restore() for under in self.by_bias),
         )
 
 

@@ -27,4 +27,6 @@ class LabelsRecord(Record):
 
 def labels_from_version_2(fit: Document) -> Document:
     arrays = {RENAMED_SINCE_VERSION_2.get(name, name): array for name, array in fit["label_state"].items()}
+    if "frequencies" in arrays:
+        arrays["frequencies"] = arrays["frequencies"][None]  # it knew one curve, that of marking at random
     return {"kind": fit["model"]["method"], "classes": fit["model"]["classes"], "arrays": arrays}

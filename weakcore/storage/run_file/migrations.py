@@ -40,11 +40,18 @@ def _from_version_1(run: Document) -> Document:
     return run | {"source": source}
 
 
+def _marked_at_random(spec: Document) -> Document:
+    """Version 2 took the marks of PU and LCForest to be random, so that is what its runs were trained with."""
+    if spec["method"] not in ("pu", "lcforest"):
+        return spec
+    return spec | {"settings": spec["settings"] | {"marking": "random"}}
+
+
 def _from_version_2(run: Document) -> Document:
     fit = run["fit"]
     model = fit["model"]
     return {
-        "spec": spec_from_version_2(run["spec"]),
+        "spec": _marked_at_random(spec_from_version_2(run["spec"])),
         "source": run["source"] | {"options": options_from_version_2(run["source"]["options"])},
         "labels": labels_from_version_2(fit),
         "features": features_from_version_2(model["features"]),

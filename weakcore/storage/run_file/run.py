@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from msgspec import field
 
+from weakcore.labels.calibration import Calibration
 from weakcore.model import Model
 from weakcore.runs.run import Run
 from weakcore.storage.run_file.curves import LayerRecord, LearnerScoreRecord, PointRecord
@@ -26,6 +27,8 @@ class RunRecord(Record, kw_only=True):
     features: FeaturesRecord
     scorer: ScorerRecord
     bag_scorer: BagModelRecord | None
+    calibration_slope: np.ndarray = field(default_factory=lambda: np.ones(1))
+    calibration_offset: np.ndarray = field(default_factory=lambda: np.zeros(1))
     threshold: float
     user_threshold: float | None
     answers: dict[int, tuple[str, ...]] = field(default_factory=dict)
@@ -53,6 +56,8 @@ class RunRecord(Record, kw_only=True):
             features=FeaturesRecord.of(model.features),
             scorer=learner_record(model.scorer),
             bag_scorer=None if model.bags is None else BagModelRecord.of(model.bags),
+            calibration_slope=model.calibration.slope,
+            calibration_offset=model.calibration.offset,
             threshold=model.threshold,
             user_threshold=run.user_threshold,
             answers=run.answers,
@@ -77,6 +82,7 @@ class RunRecord(Record, kw_only=True):
             scorer=self.scorer.restore(),
             threshold=self.threshold,
             bags=None if self.bag_scorer is None else self.bag_scorer.restore(),
+            calibration=Calibration(self.calibration_slope, self.calibration_offset),
         )
         fit = Fit(
             model=model,
