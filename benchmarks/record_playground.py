@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests.browser.stage import own_playground
+from tests.browser.player import own_playground
 from weakcore.teaching.lessons import LESSONS
 
 TARGET = Path(__file__).parents[1] / "docs" / "images" / "playground.gif"
@@ -22,14 +22,14 @@ SHOTS = {  # the steps to show, and for how many milliseconds each
 
 def record() -> None:
     frames, durations = [], []
-    with own_playground() as stage:
+    with own_playground() as player:
         for method, (steps, pace) in SHOTS.items():
-            stage.visitor.main.get_by_role("radio", name=LESSONS[method].name).click()
-            stage.shows(f"method={method}").trained().visitor.settle()
+            player.visitor.main.get_by_role("radio", name=LESSONS[method].name).click()
+            player.shows(f"method={method}").trained().visitor.settle()
             shots = []
             for step in steps:
-                stage.seek(step).slider.blur()
-                shots.append(Image.open(io.BytesIO(stage.visitor.page.screenshot(clip=VIEW))).convert("RGB"))
+                player.seek(step).slider.blur()
+                shots.append(Image.open(io.BytesIO(player.visitor.page.screenshot(clip=VIEW))).convert("RGB"))
             # With one palette for a scene, the file holds only the pixels that change.
             palette = shots[-1].quantize(200)
             frames += [shot.quantize(palette=palette, dither=Image.Dither.NONE) for shot in shots]

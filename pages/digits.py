@@ -3,12 +3,13 @@
 import streamlit as st
 
 from pages.shared import samples, state
-from pages.shared.stage import address, change_scene, stage
+from pages.shared.player import address, change_scene, play
 from weakcore.teaching.digits import Digits
 from weakcore.teaching.lessons import LESSONS
 
 SAMPLES = {method: samples.SAMPLES[f"{method}_digits"] for method, lesson in LESSONS.items() if lesson.digits}
-method = asked if (asked := address().get("method", "")) in SAMPLES else "pu"
+asked = address().get("method", "")
+method = asked if asked in SAMPLES else next(iter(SAMPLES))
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.header("Digits", anchor=False, width=200)
@@ -25,7 +26,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 with st.container(gap="xsmall"):
     st.markdown(LESSONS[method].digits)
-    stage(Digits(samples.FOLDER / f"{method}_digits.csv", SAMPLES[method].spec), name=method)
+    play(Digits(samples.FOLDER / f"{method}_digits.csv", SAMPLES[method].spec), name=method)
     st.caption(
         "After the MNIST experiments in ABEJA's tech blog, with the published methods. "
         "Images by Alpaydin and Kaynak (CC BY 4.0), with synthetic weak labels."

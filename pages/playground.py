@@ -7,7 +7,7 @@ from uuid import uuid4
 import streamlit as st
 
 from pages.shared import state
-from pages.shared.stage import address, change_scene, stage
+from pages.shared.player import address, change_scene, play
 from pages.shared.text import plain
 from weakcore.settings import PRESETS
 from weakcore.teaching.lessons import LESSONS
@@ -27,7 +27,7 @@ def move(_: object) -> None:
 
 
 def try_this(query: dict[str, str]) -> None:
-    st.session_state.take = uuid4().hex
+    st.session_state.play_id = uuid4().hex
     change_scene(query)
 
 
@@ -69,14 +69,14 @@ with st.container(horizontal=True, vertical_alignment="center"):
     st.page_link(f"pages/lesson_{scene.method}.py", label="Lesson", icon=":material/school:")
 
 # Where the columns stack, as on a phone, the scene comes first.
-st.html("<style>@media (max-width: 640px) { .stColumn:has(.st-key-knobs) { order: 1 } }</style>")
-knobs, screen = st.columns([21, 79])
-with knobs.container(gap="xsmall", key="knobs"):
+st.html("<style>@media (max-width: 640px) { .stColumn:has(.st-key-controls) { order: 1 } }</style>")
+controls_column, screen = st.columns([21, 79])
+with controls_column.container(gap="xsmall", key="controls"):
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         pick("shape", "Shape")
         st.number_input("Seed", SEEDS[0], SEEDS[-1], width=64, **control("seed"))
-    for name, dial in TOYS[scene.method].dials.items():
-        st.slider(dial.title, dial.low, dial.high, step=dial.step, help=dial.help, **control(name))
+    for name, slider in TOYS[scene.method].sliders.items():
+        st.slider(slider.title, slider.low, slider.high, step=slider.step, help=slider.help, **control(name))
     pick("preset", "Preset", help="\n\n".join(f"**{name.capitalize()}**: {text}" for name, text in PRESETS.items()))
     if "risk" in controls:
         hint = "What the published preset minimises. The other presets follow a likelihood instead."
@@ -89,11 +89,11 @@ with screen.container(gap="xsmall"):
             st.warning(f"Part of this link was not understood ({names}), so it uses the defaults there.")
         else:
             st.markdown(tip.notice if tip and scene != usual else lesson.scene)
-    stage(
+    play(
         scene,
         name=urlencode(scene.query),
         row=tip.row if tip else None,
         metric=tip.metric if tip and scene != usual else "",
-        take=st.session_state.get("take", ""),
+        play_id=st.session_state.get("play_id", ""),
         linked=True,
     )

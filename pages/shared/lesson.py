@@ -24,7 +24,7 @@ def show(method: str) -> None:
         tip, *others = lesson.watch.values()
         if others:
             options = {one.title: one for one in lesson.watch.values()}
-            chosen = st.segmented_control(  # `stage.change_scene` says why it reruns
+            chosen = st.segmented_control(  # `player.change_scene` says why it reruns
                 "Scene", options, default=tip.title, required=True, on_change=st.rerun, label_visibility="collapsed"
             )
             tip = options[chosen]
@@ -48,8 +48,8 @@ def show(method: str) -> None:
     st.caption(lesson.credit)
 
     # The engine is imported last, so that the text can be read meanwhile.
-    from pages.shared.stage import stage
+    from pages.shared.player import play
     from weakcore.teaching.scene import Scene
 
     with screen:
-        stage(Scene.of(tip.link), name=tip.link, row=tip.row, metric=tip.metric, take=tip.link)
+        play(Scene.of(tip.link), name=tip.link, row=tip.row, metric=tip.metric, play_id=tip.link)

@@ -3,97 +3,97 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.stage import Stage
+from tests.browser.player import Player
 from weakcore.teaching.lessons import LESSONS
 
 
 @pytest.fixture
-def stage(visitor):
+def player(visitor):
     errors = []
     visitor.page.on("pageerror", lambda error: errors.append(error))
-    yield Stage(visitor)
+    yield Player(visitor)
     assert not errors
 
 
-def test_each_method_plays_pauses_and_beats_the_naive_model(visitor, stage):
+def test_each_method_plays_pauses_and_beats_the_naive_model(visitor, player):
     visitor.open("playground")
     for method, lesson in LESSONS.items():
         if method != "pu":
             visitor.main.get_by_role("radio", name=lesson.name).click()
-        stage.shows(f"method={method}")
-        expect(stage.root).not_to_have_attribute("data-step", "1")
-        first = stage.trained().seek(1).picture()
-        expect(stage.root.get_by_role("button", name="Play")).to_be_visible()
-        naive, weak, full = stage.seek(stage.slider.get_attribute("max")).scores()
-        assert naive + 0.1 < weak <= full and stage.picture() != first
-    stage.root.get_by_role("button", name="Play").click()
-    expect(stage.root).not_to_have_attribute("data-step", "6")
-    stage.root.get_by_role("button", name="Pause").click()
+        player.shows(f"method={method}")
+        expect(player.root).not_to_have_attribute("data-step", "1")
+        first = player.trained().seek(1).picture()
+        expect(player.root.get_by_role("button", name="Play")).to_be_visible()
+        naive, weak, full = player.seek(player.slider.get_attribute("max")).scores()
+        assert naive + 0.1 < weak <= full and player.picture() != first
+    player.root.get_by_role("button", name="Play").click()
+    expect(player.root).not_to_have_attribute("data-step", "6")
+    player.root.get_by_role("button", name="Pause").click()
     expect(visitor.page).to_have_url(re.compile("#step="))
 
 
-def test_a_copied_link_gives_the_same_scene(visitor, stage, new_visitor):
+def test_a_copied_link_gives_the_same_scene(visitor, player, new_visitor):
     visitor.open("playground?method=mil&shape=blobs")
-    stage.shows("size=6").nudge("Rows in a bag").shows("size=7").trained()
-    stage.root.locator(".weak .map").click(position={"x": 180, "y": 60})
-    stage.root.get_by_role("combobox").select_option("Row F1")
-    stage.seek(25).root.locator(".key").hover()
+    player.shows("size=6").nudge("Rows in a bag").shows("size=7").trained()
+    player.root.locator(".weak .map").click(position={"x": 180, "y": 60})
+    player.root.get_by_role("combobox").select_option("Row F1")
+    player.seek(25).root.locator(".key").hover()
     assert "shape=blobs&noise=0.2&size=7&share=0.16&preset=published&seed=1#step=25&row=" in visitor.page.url
 
-    other = Stage(new_visitor().open(visitor.page.url.removeprefix(f"{visitor.url}/"))).trained()
+    other = Player(new_visitor().open(visitor.page.url.removeprefix(f"{visitor.url}/"))).trained()
     expect(other.root).to_have_attribute("data-step", "25")
     expect(other.visitor.main.get_by_role("slider", name="Rows in a bag")).to_have_value("7")
-    assert other.scores() == stage.scores() and other.picture() == stage.picture()
+    assert other.scores() == player.scores() and other.picture() == player.picture()
     other.visitor.page.evaluate("location.hash = 'step=20&score=recall'")
     expect(other.root).to_have_attribute("data-step", "20")
     expect(other.root.get_by_role("combobox")).to_have_value("recall")
 
 
-def test_a_control_moved_while_the_player_asks_for_stills_changes_the_scene(visitor, stage):
+def test_a_control_moved_while_the_player_asks_for_snapshots_changes_the_scene(visitor, player):
     # Streamlit sends together whatever changes before a timer of 0 ms fires. This makes that last, as on a busy laptop.
     visitor.context.add_init_script(
         "const later = setTimeout; window.setTimeout = (f, ms, ...rest) => later(f, ms === 0 ? 1500 : ms, ...rest)"
     )
     visitor.page.goto(f"{visitor.url}/playground?method=mil&preset=best&seed=17")
-    stage.shows("size=6").nudge("Rows in a bag").shows("size=7")
+    player.shows("size=6").nudge("Rows in a bag").shows("size=7")
 
 
-def test_a_malformed_link_falls_back_with_a_notice_and_an_impossible_scene_says_why(visitor, stage):
+def test_a_malformed_link_falls_back_with_a_notice_and_an_impossible_scene_says_why(visitor, player):
     visitor.open("playground?method=svm&noise=loud&prior=9&*b*=1#step=x&row=99999&score=constructor")
     visitor.sees("Part of this link was not understood (method, noise, prior, *b*)")
-    stage.shows("method=pu&shape=moons&noise=0.2&labelled=0.25&prior=0.4")
-    stage.nudge("Positives marked", "End").shows("labelled=0.95").nudge("Prior", "Home")
+    player.shows("method=pu&shape=moons&noise=0.2&labelled=0.25&prior=0.4")
+    player.nudge("Positives marked", "End").shows("labelled=0.95").nudge("Prior", "Home")
     visitor.sees("are already marked positive")
     expect(visitor.main.get_by_text("not understood")).to_have_count(0)
-    stage.try_this("Give too low a prior").shows("labelled=0.25&prior=0.2").trained().seek(3)
-    expect(stage.root.get_by_role("combobox")).to_have_value("recall")
-    stage.try_this("Give too high a prior").shows("labelled=0.25&prior=0.7")
+    player.try_this("Give too low a prior").shows("labelled=0.25&prior=0.2").trained().seek(3)
+    expect(player.root.get_by_role("combobox")).to_have_value("recall")
+    player.try_this("Give too high a prior").shows("labelled=0.25&prior=0.7")
     expect(visitor.main.get_by_role("slider", name="Prior")).to_have_value("0.7")
-    expect(stage.root.get_by_role("combobox")).to_have_value("accuracy")
-    expect(stage.root).to_have_attribute("data-step", "60")
+    expect(player.root.get_by_role("combobox")).to_have_value("accuracy")
+    expect(player.root).to_have_attribute("data-step", "60")
 
     visitor.page.set_viewport_size({"width": 390, "height": 844})
-    expect(stage.root.locator(".weak .map")).to_be_in_viewport(ratio=0.9)
+    expect(player.root.locator(".weak .map")).to_be_in_viewport(ratio=0.9)
     expect(visitor.main.get_by_role("radio", name="Incomplete tags")).to_be_in_viewport(ratio=0.9)
 
 
-def test_the_lessons_play_and_lead_to_the_playground_and_the_digits(visitor, stage):
+def test_the_lessons_play_and_lead_to_the_playground_and_the_digits(visitor, player):
     visitor.open().main.locator(".st-key-start-pu").get_by_role("link", name="Lesson").click()
-    expect(stage.trained().root).to_contain_text("Risk: below zero from round")
+    expect(player.trained().root).to_contain_text("Risk: below zero from round")
     visitor.main.get_by_role("radio", name="Non-negative risk").click()
-    expect(stage.root).to_contain_text("Last scene")
+    expect(player.root).to_contain_text("Last scene")
     for method, chart in (("pll", "row's candidates"), ("lcforest", "flag set"), ("mil", "this positive bag")):
         visitor.go(LESSONS[method].name)
-        stage.shows(f"method={method}").trained().slider.press("End")
-        expect(stage.root).to_contain_text(chart)
+        player.shows(f"method={method}").trained().slider.press("End")
+        expect(player.root).to_contain_text(chart)
     tip = LESSONS["mil"].tips["rare"]
     visitor.main.get_by_role("link", name=tip.title).click()
-    stage.shows("size=20&share=0.04").visitor.sees(tip.notice)
-    expect(stage.root.get_by_role("combobox")).to_have_value(tip.metric)
+    player.shows("size=20&share=0.04").visitor.sees(tip.notice)
+    expect(player.root.get_by_role("combobox")).to_have_value(tip.metric)
 
     visitor.go(LESSONS["mil"].name).main.get_by_role("link", name="handwritten digits").click()
-    expect(stage.root.locator(".digit")).to_have_count(36)
-    expect(stage.shows("mil").root).to_contain_text("9 in bag")
+    expect(player.root.locator(".digit")).to_have_count(36)
+    expect(player.shows("mil").root).to_contain_text("9 in bag")
 
 
 def test_the_start_page_leads_to_a_sample(visitor):

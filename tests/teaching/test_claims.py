@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from weakcore.runs.spec import Spec
+from weakcore.teaching.animation import Animation
 from weakcore.teaching.digits import Digits
-from weakcore.teaching.film import Film
 from weakcore.teaching.lessons import LESSONS
 from weakcore.teaching.scene import Scene
 
@@ -24,29 +24,33 @@ TIPS = {
 
 
 class Seen:
-    """A film as the player shows it. Scores are the one that it shows, unless another is named."""
+    """An animation as the player shows it. Scores are the one that it shows, unless another is named."""
 
     metric = "accuracy"
 
-    def __init__(self, script):
-        self.film = Film(script.experiment())
-        self.film.shoot()
-        self.stills, self.observed, self.truth = self.film.stills, self.film.labels.observed, self.film.truth
-        self.layers = [still.layer for still in self.stills]
-        self.belief = np.array([self.unpack(still.belief)[0] for still in self.stills])
+    def __init__(self, source):
+        self.animation = Animation(source.experiment())
+        self.animation.record()
+        self.snapshots, self.observed, self.truth = (
+            self.animation.snapshots,
+            self.animation.labels.observed,
+            self.animation.truth,
+        )
+        self.layers = [snapshot.layer for snapshot in self.snapshots]
+        self.belief = np.array([self.unpack(snapshot.belief)[0] for snapshot in self.snapshots])
 
     def unpack(self, packed):
         return np.frombuffer(packed, np.uint8).reshape(-1, *self.truth.shape) / 255
 
     def curve(self, metric=None, role="weak"):
-        return np.array([still.views[role].scores[metric or self.metric] for still in self.stills])
+        return np.array([snapshot.models[role].scores[metric or self.metric] for snapshot in self.snapshots])
 
     def score(self, metric=None, role="weak"):
         return self.curve(metric, role)[-1]
 
     @property
     def risk(self):
-        return np.array([still.terms["risk"] for still in self.stills])
+        return np.array([snapshot.terms["risk"] for snapshot in self.snapshots])
 
 
 seen = cache(Seen)
@@ -55,7 +59,7 @@ seen = cache(Seen)
 def scene(name, **moved):
     it = copy(seen(Scene.read(TIPS[name].query | moved)[0]))
     it.metric = TIPS[name].metric
-    assert it.metric in it.film.opening()["metrics"]
+    assert it.metric in it.animation.setup()["metrics"]
     return it
 
 
@@ -80,7 +84,7 @@ def test_pu_unbiased():
 
 def test_pu_non_negative():
     it, unbiased = scene("pu_non_negative"), scene("pu_unbiased")
-    assert it.film.experiment.table.equals(unbiased.film.experiment.table)
+    assert it.animation.experiment.table.equals(unbiased.animation.experiment.table)
     assert it.risk[20:] == pytest.approx(0, abs=0.2) and it.risk[20:].mean() > 0
     assert it.curve()[20:] == pytest.approx(0.87, abs=0.04)
     assert it.score() > unbiased.score() + 0.06
@@ -101,7 +105,7 @@ def test_pu_high_prior():
 
 def test_pu_bias():
     it = scene("pu_bias")
-    x, positive, found = it.film.experiment.table["x"].to_numpy(), it.truth[:, 0], it.belief[-1, :, 0] > 0.5
+    x, positive, found = it.animation.experiment.table["x"].to_numpy(), it.truth[:, 0], it.belief[-1, :, 0] > 0.5
     left = x <= x[it.observed[:, 0]].max()
     assert left[positive].mean() < 0.45
     assert found[positive & left].mean() > 0.85 and found[positive & ~left].mean() < 0.3
@@ -138,7 +142,7 @@ def test_pll_near_twins():
 
 def test_mil_bag():
     it = scene("mil_bag")
-    bag = it.film.labels.units == it.film.labels.units[TIPS["mil_bag"].row]
+    bag = it.animation.labels.units == it.animation.labels.units[TIPS["mil_bag"].row]
     belief, positive = it.belief[:, bag, 0], it.truth[bag, 0]
     assert (bag.sum(), positive.sum()) == (6, 1)
     assert np.ptp(belief[0]) < 0.06
@@ -153,7 +157,7 @@ def test_mil_single():
 
 def test_mil_rare():
     it = scene("mil_rare")
-    assert (len(it.film.labels.sizes), len(it.observed)) == (24, 480)
+    assert (len(it.animation.labels.sizes), len(it.observed)) == (24, 480)
     assert it.score("recall") < 0.15 and it.score() < 0.2
     assert it.score("accuracy") > 0.9
 
@@ -161,7 +165,7 @@ def test_mil_rare():
 def test_mil_rare_small():
     it = scene("mil_rare_small")
     assert (it.truth == scene("mil_rare").truth).all()
-    assert len(it.film.labels.sizes) == 5 * 24 and it.observed.mean() < 0.3
+    assert len(it.animation.labels.sizes) == 5 * 24 and it.observed.mean() < 0.3
     assert it.score() > 0.7
 
 
@@ -214,6 +218,6 @@ def test_pll_digits():
 def test_mil_digits():
     it = digits("mil")
     companions = it.observed[:, 0] & ~it.truth[:, 0]
-    assert np.median(it.film.labels.sizes) == 4 and it.belief[-1, companions].mean() < 0.2
+    assert np.median(it.animation.labels.sizes) == 4 and it.belief[-1, companions].mean() < 0.2
     assert it.score() > 0.95 and it.truth.mean() == pytest.approx(0.1, abs=0.01)
     assert it.score("precision", "naive") < 0.6 < it.score("precision")

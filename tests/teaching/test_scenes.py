@@ -1,13 +1,16 @@
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from weakcore.teaching.film import Film
+from weakcore.errors import Cancelled, InputError
+from weakcore.runs.train import train
+from weakcore.teaching.animation import Animation
 from weakcore.teaching.scene import GRID, Scene, choices
-from weakcore.teaching.studio import Studio
 from weakcore.teaching.toys import TOYS
 
 FAST = "method=lcforest&preset=quick"
@@ -40,57 +43,46 @@ def test_every_control_changes_the_experiment_and_its_ends_can_be_drawn(method):
         for value in {values[1], values[-1]} - {values[0]}:
             moved = Scene.read({"method": method, name: value})[0].experiment()
             assert moved.spec != usual.spec or not moved.table.equals(usual.table), name
-            assert np.abs(Film(moved).opening()["xy"]).max() < 1
+            assert np.abs(Animation(moved).setup()["xy"]).max() < 1
 
 
-def test_a_film_ends_with_the_model_that_the_engine_returns():
-    film = Film(Scene.of(FAST).experiment())
-    run = film.shoot()
-    assert [still.finished for still in film.stills] == [False] * len(run.fit.layers) + [True]
-    view = film.stills[-1].views["weak"]
+def test_an_animation_ends_with_the_model_that_the_engine_returns():
+    animation = Animation(Scene.of(FAST).experiment())
+    animation.record()
+    run = train(animation.experiment.table, animation.experiment.spec)
+    assert [snapshot.finished for snapshot in animation.snapshots] == [False] * len(run.fit.layers) + [True]
+    view = animation.snapshots[-1].models["weak"]
     surface = np.frombuffer(view.surface, np.uint8).reshape(GRID**2, -1) / 255
-    assert surface == pytest.approx(run.model.probability(film.experiment.probe), abs=0.002)
+    assert surface == pytest.approx(run.model.probability(animation.experiment.probe), abs=0.002)
     assert view.scores == run.true_scores
 
 
-def test_a_scene_is_shot_once_and_kept_until_newer_ones_crowd_it_out():
-    studio, scene = Studio(keep=2), Scene.of(FAST)
-    first = studio.watch("ann", scene)
-    assert studio.watch("ben", scene).film is first.film
-    assert first.job.finished.wait(60) and first.job.status == "done"
-    assert studio.watch("ann", Scene.of(f"{FAST}&seed=2")).job.finished.wait(60)
-    assert studio.watch("ann", scene).film is first.film
-    for seed in (3, 4):
-        assert studio.watch("ann", Scene.of(f"{FAST}&seed={seed}")).job.finished.wait(60)
-    again = studio.watch("ann", scene)
-    assert again.film is not first.film and again.job.finished.wait(60)
-    assert again.film.stills == first.film.stills
+def test_viewers_of_one_scene_share_one_training(monkeypatch):
+    trainings = []
+    monkeypatch.setattr("weakcore.teaching.animation.train", lambda *args: trainings.append(1) or train(*args))
+    animation = Animation(Scene.of(FAST).experiment())
+    with ThreadPoolExecutor(3) as viewers:
+        list(viewers.map(animation.record, [None] * 3))
+    assert animation.complete and len(trainings) == 1
 
 
-def test_moving_on_cancels_a_film_unless_somebody_else_watches_it():
-    studio, slow = Studio(), Scene.of("method=pll")
-    shared = studio.watch("ann", slow)
-    studio.watch("ben", slow)
-    next_one = studio.watch("ann", Scene.of(FAST))
-    assert shared.job.active
-    studio.watch("ben", Scene.of(FAST))
-    assert shared.job.finished.wait(60) and shared.job.status == "cancelled"
-    assert next_one.job.finished.wait(60) and next_one.job.status == "done"
+def test_when_the_first_viewer_moves_on_the_next_sees_the_whole_animation():
+    class AfterOneSnapshot(threading.Event):
+        def is_set(self):
+            return bool(interrupted.snapshots)
 
-
-def test_a_new_film_does_not_wait_for_older_ones_to_end():
-    studio, quick = Studio(), Scene.of(FAST)
-    older = [studio.watch(f"pupil {seed}", Scene.of(f"method=pll&seed={seed}")) for seed in range(1, 6)]
-    assert studio.watch("late", quick).job.finished.wait(60)
-    assert all(showing.job.active for showing in older)
-    for seed, showing in enumerate(older, 1):
-        studio.watch(f"pupil {seed}", quick)
-        assert showing.job.finished.wait(60)
+    whole, interrupted = (Animation(Scene.of(FAST).experiment()) for _ in range(2))
+    whole.record()
+    with pytest.raises(Cancelled):
+        interrupted.record(AfterOneSnapshot())
+    assert 0 < len(interrupted.snapshots) < len(whole.snapshots) and not interrupted.complete
+    interrupted.record()
+    assert interrupted.snapshots == whole.snapshots
 
 
 def test_a_scene_that_cannot_be_learned_gives_the_engines_reason():
-    job = Studio().watch("ann", Scene.of("method=mil&size=30&share=0.4")).job
-    assert job.finished.wait(60) and "No bag is negative" in job.error
+    with pytest.raises(InputError, match="No bag is negative"):
+        Animation(Scene.of("method=mil&size=30&share=0.4").experiment()).record()
 
 
 def test_the_start_page_loads_nothing_heavy():

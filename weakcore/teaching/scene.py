@@ -19,6 +19,8 @@ from weakcore.teaching.toys import TOYS
 GRID = 36
 """The decision surfaces are probed on this many points a side."""
 TREES = 10
+"""In each forest: few, so that a layer takes a moment."""
+DEFAULT_METHOD = next(iter(TOYS))
 SEEDS = range(1, 100)
 PRESETS = ("published", "quick", "best")
 
@@ -36,12 +38,12 @@ class Experiment(NamedTuple):
 def choices(method: str) -> dict[str, list[Any]]:
     """The values that each of a method's controls can take, its default first."""
     toy = TOYS[method]
-    dials = {
-        name: [dial.default, *np.arange(dial.low, dial.high + dial.step / 2, dial.step).round(2).tolist()]
-        for name, dial in toy.dials.items()
+    sliders = {
+        name: [slider.default, *np.arange(slider.low, slider.high + slider.step / 2, slider.step).round(2).tolist()]
+        for name, slider in toy.sliders.items()
     }
     risk = {"risk": list(RISKS[::-1])} if "risk" in KINDS[method].options else {}
-    return {"shape": [toy.shape, *SHAPES], **dials, "preset": list(PRESETS), **risk, "seed": list(SEEDS)}
+    return {"shape": [toy.shape, *SHAPES], **sliders, "preset": list(PRESETS), **risk, "seed": list(SEEDS)}
 
 
 def _spelt(value: object) -> str:
@@ -60,14 +62,17 @@ class Scene(Struct, frozen=True):
     def read(cls, query: Mapping[str, object]) -> tuple[Self, list[str]]:
         """The scene in a link's query, and the names in it that were not understood and left at their defaults."""
         given = {name: _spelt(value) for name, value in query.items()}
-        method, wrong = given.pop("method", "pu"), []
+        method, wrong = given.pop("method", DEFAULT_METHOD), []
         if method not in TOYS:
-            method, wrong = "pu", ["method"]
+            method, wrong = DEFAULT_METHOD, ["method"]
         controls = {}
         for name, values in choices(method).items():
-            known, text = {_spelt(value): value for value in values}, given.pop(name, _spelt(values[0]))
-            controls[name] = known.get(text, values[0])
-            wrong += [name] * (text not in known)
+            allowed = {_spelt(value): value for value in values}
+            default = values[0]
+            text = given.pop(name, _spelt(default))
+            controls[name] = allowed.get(text, default)
+            if text not in allowed:
+                wrong.append(name)
         return cls(method, tuple(controls.items())), wrong + list(given)
 
     @classmethod
@@ -99,5 +104,6 @@ class Scene(Struct, frozen=True):
             keep=("x", "y"),
             settings=Settings(**{"marking": "random"} | chosen, rounds=toy.steps, trees=TREES),
         )
-        ticks = (np.arange(GRID) + 0.5) / GRID * 2 - 1
-        return Experiment(table, spec, pd.DataFrame({"x": np.tile(ticks, GRID), "y": np.repeat(ticks[::-1], GRID)}))
+        ticks = (np.arange(GRID) + 0.5) / GRID * 2 - 1  # the centres of GRID equal cells from -1 to 1
+        grid = pd.DataFrame({"x": np.tile(ticks, GRID), "y": np.repeat(ticks[::-1], GRID)})
+        return Experiment(table, spec, grid)

@@ -7,7 +7,15 @@ from collections.abc import Callable
 import numpy as np
 
 Shape = Callable[[np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]
-"""Called as `shape(class of each row, number of classes, u, v)`. Points are complex numbers, x + iy."""
+"""Called as `shape(class of each row, number of classes, u, v)`. Points are complex numbers, x + iy.
+The numbers in a shape are chosen by eye, so that its classes lie apart and within the square."""
+
+NOISE_SCALE = 0.3
+"""The standard deviation at full noise, at which the classes overlap heavily."""
+EDGE = 0.97
+"""Noise that pushes a point past this is reflected back."""
+EXTENT = 0.96
+"""The points are stretched to reach this far, which leaves room to draw the outermost whole."""
 
 
 def _turn(share: np.ndarray) -> np.ndarray:
@@ -39,6 +47,9 @@ SHAPES: dict[str, Shape] = {"moons": _moons, "blobs": _blobs, "rings": _rings, "
 def scatter(shape: str, group: np.ndarray, count: int, noise: float, rng: np.random.Generator) -> np.ndarray:
     """n x 2, filling the square. Noise pushes points about, off the edges and back, and leaves their classes alone."""
     points = SHAPES[shape](group, count, *rng.random((2, len(group))))
-    xy = np.column_stack([points.real, points.imag]) + 0.3 * noise * rng.standard_normal((len(group), 2))
-    xy = np.where(abs(xy) > 0.97, 1.94 * np.sign(xy) - xy, xy)
-    return 1.92 * (xy - xy.min(0)) / np.ptp(xy, axis=0) - 0.96
+    xy = np.column_stack([points.real, points.imag])
+    xy += NOISE_SCALE * noise * rng.standard_normal(xy.shape)
+    reflected = 2 * EDGE * np.sign(xy) - xy
+    xy = np.where(abs(xy) > EDGE, reflected, xy)
+    from_0_to_1 = (xy - xy.min(axis=0)) / np.ptp(xy, axis=0)
+    return 2 * EXTENT * from_0_to_1 - EXTENT

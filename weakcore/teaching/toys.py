@@ -16,10 +16,10 @@ ROWS = 480
 POSITIVE_SHARE = 0.4
 TAGS_OF_GROUP = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 1]], bool)
 
-Dials = Mapping[str, float]
+SliderValues = Mapping[str, float]
 
 
-class Dial(NamedTuple):
+class Slider(NamedTuple):
     title: str
     low: float
     high: float
@@ -29,15 +29,15 @@ class Dial(NamedTuple):
 
 
 class Toy(NamedTuple):
-    dials: dict[str, Dial]
+    sliders: dict[str, Slider]
     """One that is named like a field of Settings is passed on to the engine."""
     shape: str
     """The one to start with."""
     steps: int
     """The most rounds or layers."""
-    truth: Callable[[Dials], tuple[np.ndarray, Truth]]
+    truth: Callable[[SliderValues], tuple[np.ndarray, Truth]]
     """Each row's group, which decides where it is drawn, and its true label."""
-    weaken: Callable[[Truth, np.ndarray, Dials, np.random.Generator], WeakLabels]
+    weaken: Callable[[Truth, np.ndarray, SliderValues, np.random.Generator], WeakLabels]
     """Given the rows' positions too."""
 
 
@@ -52,29 +52,29 @@ def _groups(labels: np.ndarray) -> tuple[np.ndarray, Truth]:
     return group, Truth(labels[group], np.ones(ROWS, bool), tuple("ABCD"[: labels.shape[1]]))
 
 
-def _mark(truth: Truth, xy: np.ndarray, dials: Dials, rng: np.random.Generator) -> WeakLabels:
+def _mark(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.random.Generator) -> WeakLabels:
     """With a bias, as many positives are marked, but none of those furthest to the right."""
-    reach = max(1 - dials["bias"], dials["labelled"])
+    reach = max(1 - sliders["bias"], sliders["labelled"])
     x = xy[:, :1]
     seen = truth.values & (x <= np.quantile(x[truth.values], reach))
-    return KINDS["pu"].weaken(truth._replace(values=seen), {"labelled": dials["labelled"] / reach}, rng)
+    return KINDS["pu"].weaken(truth._replace(values=seen), {"labelled": sliders["labelled"] / reach}, rng)
 
 
-def _shortlist(truth: Truth, xy: np.ndarray, dials: Dials, rng: np.random.Generator) -> WeakLabels:
-    labels = KINDS["pll"].weaken(truth, dials, rng)
+def _shortlist(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.random.Generator) -> WeakLabels:
+    labels = KINDS["pll"].weaken(truth, sliders, rng)
     sets = labels.observed.copy()
-    sets[sets[:, :2].any(1) & (rng.random(len(sets)) < dials["confused"]), :2] = True
+    sets[sets[:, :2].any(1) & (rng.random(len(sets)) < sliders["confused"]), :2] = True
     return replace(labels, observed=sets)
 
 
-NOISE = Dial("Noise", 0.0, 1.0, 0.2, 0.05, "Pushes the points about, so that the classes overlap.")
+NOISE = Slider("Noise", 0.0, 1.0, 0.2, 0.05, "Pushes the points about, so that the classes overlap.")
 
 TOYS = {
     "pu": Toy(
         {
             "noise": NOISE,
-            "labelled": Dial("Positives marked", 0.05, 0.95, 0.25, 0.05, "The share of positives that have a label."),
-            "prior": Dial(
+            "labelled": Slider("Positives marked", 0.05, 0.95, 0.25, 0.05, "The share of positives that have a label."),
+            "prior": Slider(
                 f"Prior (truly {POSITIVE_SHARE})",
                 0.1,
                 0.9,
@@ -82,7 +82,7 @@ TOYS = {
                 0.05,
                 "The share of positives that the model is told to expect. Any other value is a wrong prior.",
             ),
-            "bias": Dial(
+            "bias": Slider(
                 "Bias in marking",
                 0.0,
                 0.9,
@@ -93,14 +93,14 @@ TOYS = {
         },
         "moons",
         60,
-        lambda dials: _yes_no(POSITIVE_SHARE),
+        lambda sliders: _yes_no(POSITIVE_SHARE),
         _mark,
     ),
     "pll": Toy(
         {
             "noise": NOISE,
-            "extra": Dial("Wrong candidates", 0.0, 0.9, 0.8, 0.05, "The chance that each wrong class joins a set."),
-            "confused": Dial(
+            "extra": Slider("Wrong candidates", 0.0, 0.9, 0.8, 0.05, "The chance that each wrong class joins a set."),
+            "confused": Slider(
                 "A and B confused",
                 0.0,
                 1.0,
@@ -111,14 +111,14 @@ TOYS = {
         },
         "blobs",
         40,
-        lambda dials: _groups(np.eye(4, dtype=bool)),
+        lambda sliders: _groups(np.eye(4, dtype=bool)),
         _shortlist,
     ),
     "mil": Toy(
         {
             "noise": NOISE,
-            "size": Dial("Rows in a bag", 1, 30, 6, 1, "Bags are dealt at random. A bag of one is a full label."),
-            "share": Dial(
+            "size": Slider("Rows in a bag", 1, 30, 6, 1, "Rows join bags at random. A bag of one is a full label."),
+            "share": Slider(
                 "Positive rows",
                 0.02,
                 0.4,
@@ -129,14 +129,14 @@ TOYS = {
         },
         "rings",
         60,
-        lambda dials: _yes_no(dials["share"]),
-        lambda truth, xy, dials, rng: KINDS["mil"].weaken(truth, dials, rng),
+        lambda sliders: _yes_no(sliders["share"]),
+        lambda truth, xy, sliders, rng: KINDS["mil"].weaken(truth, sliders, rng),
     ),
     "lcforest": Toy(
         {
             "noise": NOISE,
-            "lost": Dial("Tags missing", 0.0, 0.9, 0.5, 0.05, "The share of true tags that were not recorded."),
-            "theta": Dial(
+            "lost": Slider("Tags missing", 0.0, 0.9, 0.5, 0.05, "The share of true tags that were not recorded."),
+            "theta": Slider(
                 "Threshold θ",
                 0.05,
                 0.95,
@@ -148,7 +148,7 @@ TOYS = {
         },
         "blobs",
         6,
-        lambda dials: _groups(TAGS_OF_GROUP),
-        lambda truth, xy, dials, rng: KINDS["lcforest"].weaken(truth, {"missing": dials["lost"]}, rng),
+        lambda sliders: _groups(TAGS_OF_GROUP),
+        lambda truth, xy, sliders, rng: KINDS["lcforest"].weaken(truth, {"missing": sliders["lost"]}, rng),
     ),
 }

@@ -1,41 +1,41 @@
-// Plays a film in the browser. Stills are asked for as the engine makes them; playing and scrubbing need no server.
+// Plays an animation in the browser. Snapshots are asked for as the engine makes them; playing and scrubbing need no server.
 const unpack = (text) => {
   const bytes = atob(text),
     values = new Float32Array(bytes.length)
   for (let i = 0; i < values.length; i++) values[i] = bytes.charCodeAt(i) / 255
   return values
 }
-const PACKED = ["face", "truth", "images", "surface", "belief", "votes", "added"]
+const PACKED = ["observed", "truth", "images", "surface", "belief", "votes", "added"]
 const decode = (json) => JSON.parse(json, (name, value) => (PACKED.includes(name) && value ? unpack(value) : value))
 
 class Player {
-  stills = []
-  target = 0 // where the playhead would be if every still had arrived
-  paused = false // by the visitor, so that the next film opens at the same step
+  snapshots = []
+  target = 0 // where the playhead would be if every snapshot had arrived
+  paused = false // by the visitor, so that the next scene opens at the same step
   hover = null
 
   constructor(root) {
     this.root = root
     this.find = (selector) => root.querySelector(selector)
     this.find(".play").onclick = () => {
-      if (!this.playing && this.done && this.at >= this.stills.length - 1) this.target = 0
+      if (!this.playing && this.done && this.at >= this.snapshots.length - 1) this.target = 0
       this.play(!this.playing)
     }
     this.find("input").oninput = ({ target }) => ((this.target = target.value - 1), this.play(false))
     this.watchers = [
       new ResizeObserver(() => this.redraw()),
-      // A lesson's stage waits until it has been scrolled well into view.
+      // A lesson's player waits until it has been scrolled well into view.
       new IntersectionObserver((seen) => ((this.visible = seen.at(-1).isIntersecting), this.redraw()), {
         rootMargin: "0px 0px -35% 0px",
       }),
     ]
     this.watchers.forEach((watcher) => watcher.observe(root))
-    this.relink = () => this.linked && this.cue(location.hash)
+    this.relink = () => this.linked && this.seekTo(location.hash)
     addEventListener("hashchange", this.relink)
   }
 
   get at() {
-    return Math.max(0, Math.min(this.target, this.stills.length - 1))
+    return Math.max(0, Math.min(this.target, this.snapshots.length - 1))
   }
 
   receive(data) {
@@ -43,61 +43,61 @@ class Player {
     const [text, page, font] = ["text-color", "background-color", "font"].map((name) =>
       style.getPropertyValue(`--st-${name}`).trim(),
     )
-    this.ink = { ...data.colours, text, page, font }
-    const replay = data.take !== this.take
-    Object.assign(this, { take: data.take, suggested: { row: data.row, metric: data.metric } })
+    this.theme = { ...data.colours, text, page, font }
+    const replay = data.playId !== this.playId
+    Object.assign(this, { playId: data.playId, suggested: { row: data.row, metric: data.metric } })
     if (data.id !== this.id) this.open(data, replay)
-    else if (replay) (this.cue(""), this.share())
-    if (data.start <= this.stills.length) this.stills.splice(data.start, Infinity, ...decode(data.stills))
-    this.done = data.done && data.start <= this.stills.length
+    else if (replay) (this.seekTo(""), this.share())
+    if (data.start <= this.snapshots.length) this.snapshots.splice(data.start, Infinity, ...decode(data.snapshots))
+    this.done = data.done && data.start <= this.snapshots.length
     this.redraw()
   }
 
-  open({ id, opening, linked, scene }, replay) {
-    const film = decode(opening),
-      similar = film.method === this.film?.method,
-      first = !this.film
-    this.before = similar ? (this.done && this.stills.length ? this.stills : this.before) : null
+  open({ id, setupJson, linked, scene }, replay) {
+    const setup = decode(setupJson),
+      similar = setup.method === this.setup?.method,
+      first = !this.setup
+    this.before = similar ? (this.done && this.snapshots.length ? this.snapshots : this.before) : null
     if (!similar) this.metric = null
-    Object.assign(this, { id, film, linked, scene, stills: [], hover: null })
+    Object.assign(this, { id, setup, linked, scene, snapshots: [], hover: null })
 
     this.find(".pictures").replaceChildren()
-    this.drawPictures = (film.images ? gallery : maps)(this.find(".pictures"), film, this.ink, (row, chosen) => {
+    this.drawPictures = (setup.images ? gallery : maps)(this.find(".pictures"), setup, this.theme, (row, chosen) => {
       this[chosen ? "row" : "hover"] = row
       chosen ? this.share() : this.redraw()
     })
-    const hint = film.images
+    const hint = setup.images
       ? [
           "Under each digit are its weak label and, in colour, a belief that combines that label with a model that ",
-          `never saw the digit. ${KINDS[film.method].settled} Click a digit to follow it.`,
+          `never saw the digit. ${KINDS[setup.method].settled} Click a digit to follow it.`,
         ]
-      : [...KINDS[film.method].key(this), " Shading: the prediction. Click a dot to follow it."]
+      : [...KINDS[setup.method].key(this), " Shading: the prediction. Click a dot to follow it."]
     this.find(".key").replaceChildren(...hint)
-    const options = Object.entries(film.metrics).map(([name, title]) => new Option(title, name))
+    const options = Object.entries(setup.metrics).map(([name, title]) => new Option(title, name))
     this.picker = element(
       "select",
       { ariaLabel: "Score", onchange: () => ((this.metric = this.picker.value), this.share()) },
       ...options,
     )
     this.find(".charts").replaceChildren()
-    this.cue(first && linked ? location.hash : "", similar && !replay)
+    this.seekTo(first && linked ? location.hash : "", similar && !replay)
     if (!first) this.share()
   }
 
   // Take the step, row and score from `hash`, or else start afresh. With `resume`, the visitor's pause carries over.
-  cue(hash, resume = false) {
-    const { film, suggested } = this,
+  seekTo(hash, resume = false) {
+    const { setup, suggested } = this,
       link = new URLSearchParams(hash.slice(1))
     const whole = (name, most) =>
       /^\d+$/.test(link.get(name)) && link.get(name) >= 1 && link.get(name) <= most ? link.get(name) - 1 : null
     const step =
-      whole("step", film.steps + 1) ?? (!resume && matchMedia("(prefers-reduced-motion)").matches ? film.steps : null)
+      whole("step", setup.steps + 1) ?? (!resume && matchMedia("(prefers-reduced-motion)").matches ? setup.steps : null)
     this.paused = step !== null || (this.paused && resume)
     this.playing = !this.paused
     this.target = step ?? (this.paused ? this.target : 0)
-    this.row = whole("row", film.bag.length) ?? suggested.row
-    const wanted = [link.get("score"), suggested.metric, this.metric, ...Object.keys(film.metrics)]
-    this.picker.value = this.metric = wanted.find((name) => Object.hasOwn(film.metrics, name))
+    this.row = whole("row", setup.bag.length) ?? suggested.row
+    const wanted = [link.get("score"), suggested.metric, this.metric, ...Object.keys(setup.metrics)]
+    this.picker.value = this.metric = wanted.find((name) => Object.hasOwn(setup.metrics, name))
     this.redraw()
   }
 
@@ -121,58 +121,58 @@ class Player {
   redraw() {
     this.request ??= requestAnimationFrame((now) => {
       this.request = null
-      const moving = this.playing && this.visible && this.stills.length > 0
+      const moving = this.playing && this.visible && this.snapshots.length > 0
       if (moving) {
-        const stepsPerSecond = this.film.steps < 10 ? 0.9 : Math.min(3 + this.at, this.film.steps / 6)
+        const stepsPerSecond = this.setup.steps < 10 ? 0.9 : Math.min(3 + this.at, this.setup.steps / 6)
         this.target = Math.min(
           this.at + (Math.min(now - (this.clock ?? now), 200) / 1000) * stepsPerSecond,
-          this.stills.length - 1,
+          this.snapshots.length - 1,
         )
-        this.playing = !(this.done && this.target >= this.stills.length - 1)
+        this.playing = !(this.done && this.target >= this.snapshots.length - 1)
         this.redraw()
       }
       this.clock = moving ? now : null
-      if (this.film && this.root.clientWidth) this.draw()
+      if (this.setup && this.root.clientWidth) this.draw()
     })
   }
 
   draw() {
-    const { film, stills, at, ink, metric } = this,
+    const { setup, snapshots, at, theme, metric } = this,
       index = Math.floor(at)
-    const look = { film, stills, at, index, ink, metric, row: this.hover ?? this.row }
-    const steps = this.done ? stills.length : Math.max(film.steps, stills.length)
-    Object.assign(this.find("input"), { max: steps, value: index + 1, ariaLabel: film.step })
+    const view = { setup, snapshots, at, index, theme, metric, row: this.hover ?? this.row }
+    const steps = this.done ? snapshots.length : Math.max(setup.steps, snapshots.length)
+    Object.assign(this.find("input"), { max: steps, value: index + 1, ariaLabel: setup.step })
     this.find(".play").ariaLabel = this.playing && steps ? "Pause" : "Play"
-    const counted = `${film.step} ${index + 1} of ${steps - (stills.at(-1)?.finished ? 1 : 0)}`
-    this.find("output").value = !stills.length ? "" : stills[index].finished ? "Finished model" : counted
-    const status = stills[index]?.finished
+    const counted = `${setup.step} ${index + 1} of ${steps - (snapshots.at(-1)?.finished ? 1 : 0)}`
+    this.find("output").value = !snapshots.length ? "" : snapshots[index].finished ? "Finished model" : counted
+    const status = snapshots[index]?.finished
       ? "The preset's final blend, chosen on weak labels"
       : this.done
-        ? film.summary
+        ? setup.summary
         : "Training…"
     if (this.find(".status").title !== status)
       Object.assign(this.find(".status"), { textContent: status, title: status })
-    this.drawPictures(look)
-    if (stills.length)
-      [this.scoreChart(), ...KINDS[film.method].charts(look)].forEach((chart, i) => this.drawChart(chart, i, look))
-    Object.assign(this.root.dataset, { scene: this.scene, step: stills.length && index + 1, done: this.done })
+    this.drawPictures(view)
+    if (snapshots.length)
+      [this.scoreChart(), ...KINDS[setup.method].charts(view)].forEach((chart, i) => this.drawChart(chart, i, view))
+    Object.assign(this.root.dataset, { scene: this.scene, step: snapshots.length && index + 1, done: this.done })
   }
 
   scoreChart() {
-    const scores = (stills, role) => stills.map((still) => still.views[role].scores[this.metric])
+    const scores = (snapshots, role) => snapshots.map((snapshot) => snapshot.models[role].scores[this.metric])
     const series = PANELS.map((role) => ({
-      ...this.ink.roles[role],
-      name: this.ink.roles[role].title.replace(" model", ""),
+      ...this.theme.roles[role],
+      name: this.theme.roles[role].title.replace(" model", ""),
       width: role === "weak" ? 3 : 2,
-      values: scores(this.stills, role),
+      values: scores(this.snapshots, role),
     }))
     const before = this.before
-      ? [{ name: "Last scene", colour: this.ink.grey, dash: "dot", width: 1.5, values: scores(this.before, "weak") }]
+      ? [{ name: "Last scene", colour: this.theme.grey, dash: "dot", width: 1.5, values: scores(this.before, "weak") }]
       : []
-    return { series: [...series, ...before].map((line) => ({ ...line, bare: !this.film.images })) }
+    return { series: [...series, ...before].map((line) => ({ ...line, bare: !this.setup.images })) }
   }
 
-  drawChart(chart, place, look) {
+  drawChart(chart, place, view) {
     const charts = this.find(".charts")
     if (!charts.children[place]) {
       const caption = element(
@@ -196,17 +196,17 @@ class Player {
       .filter((line) => line.name)
       .map((line) => [
         line.colour,
-        line.bare ? line.name : `${line.name}: ${line.values[look.index]?.toFixed(2) ?? "–"}`,
+        line.bare ? line.name : `${line.name}: ${line.values[view.index]?.toFixed(2) ?? "–"}`,
         line.dash,
       ])
-    if (chart.level?.name) entries.push([look.ink.text, chart.level.name, "dot"])
+    if (chart.level?.name) entries.push([view.theme.text, chart.level.name, "dot"])
     if (place) caption.firstChild.textContent = chart.title
     plot.firstChild.ariaLabel = chart.title ?? "True scores, step by step"
     legend.replaceChildren(
       ...entries.flatMap((entry) => [swatch("line", ...entry), " "]),
       element("span", {}, chart.note ?? ""),
     )
-    paintLines(plot.firstChild, chart, look)
+    paintLines(plot.firstChild, chart, view)
   }
 
   close() {
@@ -218,9 +218,9 @@ class Player {
 }
 
 export default function ({ data, parentElement, setStateValue }) {
-  const root = parentElement.querySelector(".stage"),
+  const root = parentElement.querySelector(".player"),
     player = (root.player ??= new Player(root))
   player.receive(data)
-  if (!player.done) setStateValue("have", { id: player.id, count: player.stills.length, asked: Date.now() })
+  if (!player.done) setStateValue("have", { id: player.id, count: player.snapshots.length, asked: Date.now() })
   return () => player.close()
 }

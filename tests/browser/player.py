@@ -1,4 +1,4 @@
-"""Driving the playground's stage."""
+"""Driving the playground's player."""
 
 import re
 import tempfile
@@ -11,9 +11,9 @@ from tests.browser.harness import BROWSER, FLAGS, Server, Visitor
 PICTURE = "canvases => canvases.map(canvas => canvas.toDataURL())"
 
 
-class Stage:
+class Player:
     def __init__(self, visitor):
-        self.visitor, self.root = visitor, visitor.page.locator(".stage")
+        self.visitor, self.root = visitor, visitor.page.locator(".player")
         self.slider = self.root.get_by_role("slider")
 
     def shows(self, scene):
@@ -50,7 +50,7 @@ class Stage:
 
 @contextmanager
 def own_playground():
-    """For scripts: the stage of a server and a browser of their own."""
+    """For scripts: the player of a server and a browser of their own."""
     with tempfile.TemporaryDirectory() as home, Server(home) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=BROWSER, args=FLAGS)
-        yield Stage(Visitor(browser, server.url).open("playground")).trained()
+        yield Player(Visitor(browser, server.url).open("playground")).trained()

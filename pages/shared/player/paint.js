@@ -1,4 +1,4 @@
-// Drawing on canvases: decision surfaces, dots and line charts. `ink` holds the page's and the charts' colours.
+// Drawing on canvases: decision surfaces, dots and line charts. `theme` holds the page's and the charts' colours.
 const TAU = 2 * Math.PI
 const rgb = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16))
 const fade = (hex, opacity) => `rgba(${rgb(hex)}, ${opacity})`
@@ -71,10 +71,10 @@ function paintSurface(canvas, values, grid, colours, threshold, exclusive) {
 }
 
 // A dot is a pie of [share, colour] slices, with a scale and perhaps a rim.
-function paintDot(pen, x, y, radius, { slices, scale = 1, rim }, ink) {
+function paintDot(pen, x, y, radius, { slices, scale = 1, rim }, theme) {
   pen.beginPath()
   pen.arc(x, y, radius * scale + (rim ? 1.1 : 0.6), 0, TAU)
-  pen.fillStyle = rim ? ink.text : ink.page
+  pen.fillStyle = rim ? theme.text : theme.page
   pen.fill()
   let angle = -TAU / 4
   for (const [share, colour] of slices) {
@@ -90,9 +90,9 @@ function paintDot(pen, x, y, radius, { slices, scale = 1, rim }, ink) {
 const DASHES = { solid: [], dash: [6, 4], dashdot: [8, 3, 2, 3], dot: [2, 3] }
 
 // Lines over the steps, strong up to the playhead `at` and faint beyond. `level` is a horizontal rule.
-function paintLines(canvas, { series, level, range }, { film, stills, at, ink }) {
-  const steps = Math.max(film.steps, stills.length),
-    end = stills.at(-1).finished ? stills.length : Infinity
+function paintLines(canvas, { series, level, range }, { setup, snapshots, at, theme }) {
+  const steps = Math.max(setup.steps, snapshots.length),
+    end = snapshots.at(-1).finished ? snapshots.length : Infinity
   const [pen, width, height] = blank(canvas)
   const all = [...series.flatMap((line) => line.values), ...(level ? [level.value] : [])]
   const top = Math.max(...all, 0.1),
@@ -111,8 +111,8 @@ function paintLines(canvas, { series, level, range }, { film, stills, at, ink })
   const write = (text, left, top, textAlign) =>
     Object.assign(pen, {
       textAlign,
-      fillStyle: fade(ink.text, 0.7),
-      font: `11px ${ink.font}`,
+      fillStyle: fade(theme.text, 0.7),
+      font: `11px ${theme.font}`,
       textBaseline: "middle",
     }).fillText(text, left, top)
   for (let value = low; value <= high + 1e-6; value += tick) {
@@ -121,7 +121,7 @@ function paintLines(canvas, { series, level, range }, { film, stills, at, ink })
         [30, y(value)],
         [width - 10, y(value)],
       ],
-      fade(ink.grey, 0.25),
+      fade(theme.grey, 0.25),
     )
     write(+value.toFixed(2), 25, y(value), "right")
   }
@@ -134,7 +134,7 @@ function paintLines(canvas, { series, level, range }, { film, stills, at, ink })
       [x(at), y(low)],
       [x(at), y(high)],
     ],
-    ink.grey,
+    theme.grey,
   )
   if (level)
     stroke(
@@ -142,7 +142,7 @@ function paintLines(canvas, { series, level, range }, { film, stills, at, ink })
         [30, y(level.value)],
         [width - 10, y(level.value)],
       ],
-      ink.text,
+      theme.text,
       1.2,
       "dot",
     )
@@ -163,6 +163,6 @@ function paintLines(canvas, { series, level, range }, { film, stills, at, ink })
   }
   for (const { values, colour } of series.filter((line) => line.values.length > at)) {
     const [from, to] = [values[Math.floor(at)], values[Math.ceil(at)] ?? values.at(-1)]
-    paintDot(pen, x(at), y(from + (at % 1) * (to - from)), 3, { slices: [[1, colour]] }, ink)
+    paintDot(pen, x(at), y(from + (at % 1) * (to - from)), 3, { slices: [[1, colour]] }, theme)
   }
 }
