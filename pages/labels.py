@@ -28,7 +28,7 @@ def switch_what_if(on: bool) -> None:
         specs.update(truth=())
 
 
-def slide(name: str) -> None:
+def weakening_slider(name: str) -> None:
     def save(value: float) -> None:
         specs.update(weaken={**(spec.weaken or {}), name: value})
 
@@ -61,9 +61,13 @@ with left:
         if kind.takes("positive"):
             kinds.pick_positive(spec.truth)
         for name in kind.sliders:
-            slide(name)
+            weakening_slider(name)
+        if "marking" in kind.options:
+            st.caption(":material/casino: These marks are drawn at random, and training is told so.")
     else:
         kinds.pick_inputs(kind)
+        if "marking" in kind.options:
+            kinds.ask_marking()
     first, second = st.columns(2)
     if not what_if:
         with first:
@@ -112,7 +116,10 @@ if kind.row_editor and labels is not None and not what_if:
         )
         if spec.edits:
             st.button(
-                "Clear", icon=":material/ink_eraser:", on_click=state.callback(specs.update), kwargs={"edits": {}}
+                "Clear",
+                icon=":material/ink_eraser:",
+                on_click=state.callback(specs.update),
+                kwargs={"edits": {}, "edits_by_rule": False},
             )
         st.button(
             "Undo",

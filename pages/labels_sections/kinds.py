@@ -10,6 +10,12 @@ from weakcore.labels.kind import Kind
 from weakcore.tables.options import Ambiguous
 
 MOST_VALUES = 500
+MARKING_ANSWERS = {
+    "unknown": ("I can't be sure", "Such as reports or finds, which favour obvious cases. Weakcore allows for that."),
+    "random": ("At random", "Every true case had the same chance. If that is wrong, the scores will be too high."),
+    "rule": ("By a rule", "Such as a filter or a search, so the marks are expected to follow the columns."),
+}
+"""For each value of `Settings.marking`: its answer, and what the answer means."""
 
 
 def explain(error: InputError) -> str:
@@ -75,3 +81,17 @@ def pick_inputs(kind: Kind) -> None:
             pick_positive(specs.need_spec().label)
         else:
             pick_id(field, title, hint)
+
+
+def ask_marking() -> None:
+    spec = specs.need_spec()
+    possible = spec.possible_markings
+    st.radio(
+        "How did these rows come to be marked, and not the others?",
+        possible,
+        format_func=lambda marking: MARKING_ANSWERS[marking][0],
+        captions=[MARKING_ANSWERS[marking][1] for marking in possible],
+        **state.bound("marking", spec.marking, lambda new: specs.update(marking=new)),
+    )
+    if "random" not in possible:
+        st.caption(":material/info: You have marked rows by a rule or a lasso, and such marks are never random.")

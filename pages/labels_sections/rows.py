@@ -49,7 +49,10 @@ def edit_sets(labels: WeakLabels) -> None:
 
 
 def _mark(rows: np.ndarray, names: tuple[str, ...], **changes: Any) -> None:
-    specs.update(edits=specs.need_spec().edits | dict.fromkeys(rows.tolist(), names), **changes)
+    """Give the rows that a rule or a lasso found this label."""
+    spec = specs.need_spec()
+    if len(rows):
+        specs.update(edits=spec.edits | dict.fromkeys(rows.tolist(), names), edits_by_rule=True, **changes)
 
 
 def _rule(key: str, label: str) -> tuple[str, np.ndarray] | None:

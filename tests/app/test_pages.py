@@ -120,3 +120,28 @@ def test_rows_with_repeated_column_names_can_be_ticked():
     app.session_state.way = "Tick rows"
     assert not app.run().exception
     assert any("x (2)" in shown.value.columns for shown in app.dataframe)
+
+
+def test_marks_made_by_a_rule_are_never_random():
+    app, project = visit("labels")
+    assert app.radio(key="marking").value == "unknown"
+    app.radio(key="marking").set_value("random").run()
+    assert project.spec.tidied().settings.marking == "random"
+
+    app.selectbox(key="rule-column").select("x").run()
+    app.text_input(key="rule-value").set_value("1").run()
+    next(button for button in app.button if button.label == "Mark as positive").click().run()
+    assert app.radio(key="marking").options == ["I can't be sure", "By a rule"]
+    assert Project(project.folder).spec.tidied().settings.marking == "unknown"
+    app.selectbox(key="label-column").select(None).run()
+    assert project.spec.tidied().settings.marking == app.radio(key="marking").value == "rule"
+
+    app.button(key="undo-rows").click().run().button(key="undo-rows").click().run()
+    assert project.spec.tidied().settings.marking == app.radio(key="marking").value == "random"
+
+
+def test_marking_is_asked_about_only_where_it_is_open():
+    app, _ = visit("labels")
+    assert "drawn at random" in said(app.toggle(key="what-if").set_value(True).run())
+    assert [radio.key for radio in app.radio] == ["method"]
+    assert [radio.key for radio in app.radio(key="method").set_value("pll").run().radio] == ["method"]

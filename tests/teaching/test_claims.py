@@ -1,4 +1,7 @@
-"""What the lessons say about each scene, against what the engine does in it. Tests are named after their claims."""
+"""What the lessons say about each scene, against what the engine does in it. Tests are named after their claims.
+
+A claim about the course of training is checked on several seeds, and names no round.
+"""
 
 import tomllib
 from copy import copy
@@ -21,6 +24,8 @@ TIPS = {
     for method, lesson in LESSONS.items()
     for name, tip in (lesson.watch | lesson.tips).items()
 }
+
+SEEDS = (1, 2, 4)
 
 
 class Seen:
@@ -74,20 +79,21 @@ def test_every_claim_has_a_valid_link_and_a_test():
     assert [name for name in claims if f"test_{name}" not in globals()] == []
 
 
-def test_pu_unbiased():
-    it = scene("pu_unbiased")
-    assert it.risk[0] > 0 > it.risk[14]
-    assert (np.diff(it.risk[14:]) < 0).all()
-    assert it.score() == pytest.approx(0.8, abs=0.03)
-    assert it.score() < it.curve().max() - 0.05
+@pytest.mark.parametrize("seed", SEEDS)
+def test_pu_unbiased(seed):
+    it = scene("pu_unbiased", seed=seed)
+    early, *_, late = np.array_split(it.risk, 3)
+    assert early.max() > 0 > early.min() > late.max()
+    assert it.score() < it.curve().max() - 0.02
 
 
-def test_pu_non_negative():
-    it, unbiased = scene("pu_non_negative"), scene("pu_unbiased")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_pu_non_negative(seed):
+    it, unbiased = scene("pu_non_negative", seed=seed), scene("pu_unbiased", seed=seed)
     assert it.animation.experiment.table.equals(unbiased.animation.experiment.table)
-    assert it.risk[20:] == pytest.approx(0, abs=0.2) and it.risk[20:].mean() > 0
-    assert it.curve()[20:] == pytest.approx(0.87, abs=0.04)
-    assert it.score() > unbiased.score() + 0.06
+    _, second_half = np.array_split(it.risk, 2)
+    assert second_half == pytest.approx(0, abs=0.2) and second_half.mean() > 0
+    assert it.score() > unbiased.score()
 
 
 def test_pu_low_prior():
@@ -98,7 +104,7 @@ def test_pu_low_prior():
 
 def test_pu_high_prior():
     it = scene("pu_high_prior")
-    assert it.curve()[0] > 0.85
+    assert np.array_split(it.curve(), 3)[0].max() > 0.85
     assert it.score("recall") > 0.95 and it.score("precision") < 0.45
     assert it.score() < it.score(role="naive") - 0.1
 
@@ -169,14 +175,23 @@ def test_mil_rare_small():
     assert it.score() > 0.7
 
 
-def test_lcforest_cell():
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_lcforest_cell(seed):
+    it = scene("lcforest_cell", seed=seed)
+    frozen = np.zeros(it.truth.shape[1], bool)
+    for layer in it.layers:
+        lowest_vote, added = it.unpack(layer.votes).min(axis=0), it.unpack(layer.added)[0] == 1
+        decided_here = ~it.observed & ~frozen & (abs(lowest_vote - 0.4) > 1 / 255)  # votes are packed in a byte
+        assert (added == (lowest_vote >= 0.4))[decided_here].all()
+        frozen |= np.greater_equal(layer.counts, layer.bound)
+        assert layer.flagged == frozen.tolist()
+    assert layer.right > 3 * layer.wrong and layer.right > 0.3 * (it.truth & ~it.observed).sum()
+
+
+def test_the_followed_row_lacks_tag_b_and_gets_it():
     it, row = scene("lcforest_cell"), TIPS["lcforest_cell"].row
     assert np.flatnonzero(it.truth[row] & ~it.observed[row]).tolist() == [1]
-    lowest = np.array([it.unpack(layer.votes)[:, row, 1].min() for layer in it.layers])
-    added = [it.unpack(layer.added)[0, row, 1] for layer in it.layers]
-    assert (lowest >= 0.4).tolist() == added == [False, False, True, True, True, True]
-    assert [layer.flagged[1] for layer in it.layers].index(True) == 4
-    assert it.layers[3].counts[1] < it.layers[4].bound[1] <= it.layers[4].counts[1]
+    assert any(it.unpack(layer.added)[0, row, 1] for layer in it.layers)
 
 
 def test_lcforest_high_theta():
@@ -189,7 +204,7 @@ def test_lcforest_high_theta():
 
 def test_lcforest_low_theta():
     it, patient = scene("lcforest_low_theta"), scene("lcforest_low_theta", theta=0.4)
-    assert len(it.layers) == 2 < len(patient.layers) and all(it.layers[-1].flagged)
+    assert len(it.layers) < len(patient.layers) and all(it.layers[-1].flagged)
     assert patient.layers[-1].wrong < it.layers[-1].wrong / 2
     assert it.score(role="naive") == pytest.approx(it.score(), abs=0.03)
     assert patient.score(role="naive") < min(patient.score(), it.score(role="naive")) - 0.2

@@ -32,6 +32,7 @@ SETTINGS = {
     "positive": "Values that mean positive",
     "truth": "True labels",
     "edits": "Rows marked in the app",
+    "edits_by_rule": "Some marked by a rule or lasso",
     "ignore": "Columns left out",
     "keep": "Columns put back",
     "weaken": "Labels made from true ones",

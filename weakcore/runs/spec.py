@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
-from weakcore.settings import Marks, Settings
+from weakcore.settings import MARKINGS, Marks, Settings
 
 
 class Spec(Marks, frozen=True, kw_only=True):
@@ -21,6 +21,8 @@ class Spec(Marks, frozen=True, kw_only=True):
     """Columns to learn from even though they look like ids or give the label away."""
     weaken: dict[str, float] | None = None
     """Slider values with which to make the weak labels from the `truth` columns."""
+    edits_by_rule: bool = False
+    """Some of the `edits` were made by a rule or a lasso."""
     settings: Settings = Settings()
 
     def __post_init__(self) -> None:
@@ -35,7 +37,21 @@ class Spec(Marks, frozen=True, kw_only=True):
 
         fields = {name: names(getattr(self, name)) for name in ("label", "positive", "truth", "ignore", "keep")}
         one = {name: str(value) for name in ("bag", "group") if (value := getattr(self, name)) is not None}
-        return replace(self, edits={int(row): names(new) for row, new in self.edits.items()}, **fields, **one)
+        edits = {int(row): names(new) for row, new in self.edits.items()}
+        return replace(self, edits=edits, settings=replace(self.settings, marking=self.marking), **fields, **one)
+
+    @property
+    def possible_markings(self) -> tuple[str, ...]:
+        """Marks made by a rule are never random, and if there are no others, then all follow a rule."""
+        if not (self.edits and self.edits_by_rule):
+            return MARKINGS
+        return ("unknown", "rule") if self.label else ("rule",)
+
+    @property
+    def marking(self) -> str:
+        """What the settings say, unless the marks are known to have been made otherwise."""
+        possible = self.possible_markings
+        return self.settings.marking if self.settings.marking in possible else possible[0]
 
     @property
     def reserved(self) -> tuple[str, ...]:

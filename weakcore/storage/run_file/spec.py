@@ -112,6 +112,7 @@ class SpecRecord(Record):
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     weaken: dict[str, float] | None = None
+    edits_by_rule: bool = False
 
     @classmethod
     def of(cls, spec: Spec) -> Self:
@@ -127,6 +128,7 @@ class SpecRecord(Record):
             ignore=spec.ignore,
             keep=spec.keep,
             weaken=spec.weaken,
+            edits_by_rule=spec.edits_by_rule,
         )
 
     def restore(self) -> Spec:
@@ -142,6 +144,7 @@ class SpecRecord(Record):
             ignore=self.ignore,
             keep=self.keep,
             weaken=self.weaken,
+            edits_by_rule=self.edits_by_rule,
         )
 
 
