@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -42,6 +43,19 @@ class Fit(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     @cached_property
     def held_out_labels(self) -> WeakLabels:
         return self.labels.take(self.held_out.rows, self.held_out.weight)
+
+    def table_probability(self, frame: pd.DataFrame, check_cancelled: Callable[[], None] = lambda: None) -> np.ndarray:
+        """(n, K) for the frame that was fitted. A row that was held out gets its held-out value."""
+        if len(self.held_out.rows) < len(frame):
+            probability = self.model.probability(frame, check_cancelled, np.float32)
+        else:
+            probability = np.empty(self.held_out.probability.shape, np.float32)
+        probability[self.held_out.rows] = self.held_out.probability
+        return probability
+
+    def posterior(self, probability: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The belief in these rows' true labels, given their weak ones and `table_probability`. Bags must be whole."""
+        return self.labels.take(rows).posterior(self.labels.target.link(probability[rows]))
 
     @cached_property
     def sampling_plan(self) -> SamplingPlan:

@@ -45,7 +45,7 @@ def test_true_labels_change_no_prediction(method):
     without = train(frame.drop(columns="truth"), structs.replace(spec, truth=()))
     for other in (scrambled, without):
         np.testing.assert_array_equal(other.probability, run.probability)
-        assert other.estimates == run.estimates
+        assert other.fit.evaluation == run.fit.evaluation
     assert scrambled.true_scores != run.true_scores and not without.true_scores
     assert set(run.model.features.columns) == {*(f"x{j}" for j in range(8)), "colour"}
     assert list(run.model.features.left_out) == ["id"]
@@ -59,7 +59,7 @@ def test_curves_have_a_point_a_step_for_each_model_even_with_partly_blank_truth(
     points = [event for event in events if isinstance(event, Point)]
     assert points == list(run.points)
     assert [(p.step, p.role) for p in points] == [
-        (s, role) for s in (1, 2, 3) for role in ("weak", "naive", "supervised")
+        (s, role) for s in (1, 2, 3) for role in ("weak", "ordinary", "supervised")
     ]
     assert all(set(p.estimated) == set(run.kind.scores.metrics) and run.evaluation.headline in p.true for p in points)
     layers = [event for event in events if isinstance(event, Layer)]

@@ -53,6 +53,6 @@ def test_a_screened_run_is_saved_and_has_all_its_curves():
     X, truth, marked = wide(600)
     frame = pd.DataFrame(X).add_prefix("x").assign(label=marked, truth=truth)
     run = train(frame, Spec(method="pu", label=("label",), truth=("truth",), settings=Settings(rounds=8)))
-    assert {point.role for point in run.points} == {"weak", "naive", "supervised"}
+    assert {point.role for point in run.points} == {"weak", "ordinary", "supervised"}
     assert sum(tried.weight for tried in run.fit.learners if "chosen columns" in tried.name) > 0.5
     np.testing.assert_array_equal(loads(dumps(run)).model.probability(frame), run.model.probability(frame))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,10 +45,7 @@ class Beliefs:
 
     @cached_property
     def belief(self) -> np.ndarray:
-        labels, probability = self.labels, self.run.probability
-        return self._by_parts(
-            lambda rows: labels.take(rows).posterior(labels.target.link(probability[rows])), labels.n_outputs
-        )
+        return self._by_parts(partial(self.run.fit.posterior, self.run.probability), self.labels.n_outputs)
 
     @cached_property
     def highest(self) -> np.ndarray:

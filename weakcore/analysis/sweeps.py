@@ -109,7 +109,8 @@ def sweep(run: Run, table: Table | None, setting: str, callback: Callback) -> Sw
     values = sweepable.values(run.fit.labels)
     step = np.diff(values).min(initial=0.1)
     others = values[abs(values - current) > TOO_NEAR * step].tolist()
-    outcomes = [_outcome(run.fit, current), *filter(None, each_with_progress(outcome_at, others, callback, "values"))]
+    own = structs.replace(_outcome(run.fit, current), evaluation=run.evaluation)
+    outcomes = [own, *filter(None, each_with_progress(outcome_at, others, callback, "values"))]
     return Sweep(setting, current, tuple(sorted(outcomes, key=lambda outcome: outcome.value)))
 
 

@@ -18,8 +18,9 @@ class Role(NamedTuple):
 
 WEAK = Role("Weak-label model", "#2B83D6", "solid")
 NAIVE = Role("Naive model", "#DB8F00", "dash")
+ORDINARY = NAIVE._replace(title="Ordinary model")
 FULL = Role("Fully labelled model", "#009E73", "dashdot")
-ROLES = {"weak": WEAK, "naive": NAIVE, "supervised": FULL}
+ROLES = {"weak": WEAK, "ordinary": ORDINARY, "naive": NAIVE, "supervised": FULL}
 
 GREY = "#8B93A1"
 """Unlabelled rows, guessing and other backdrops."""

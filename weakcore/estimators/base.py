@@ -47,6 +47,8 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
     is sent each `Progress`; and `cancel`, a `threading.Event` that stops it with `Cancelled`.
     """
 
+    _table_probability: np.ndarray | None
+
     def _fit(
         self,
         X: Any,
@@ -72,6 +74,7 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         self.feature_names_in_ = np.array([str(name) for name in frame.columns], object)
         if frame is not X:
             del self.feature_names_in_
+        self._fitted, self._table, self._table_probability = fitted, usable.copy(deep=False), None
         self._set_results(fitted, settings)
         return self
 
@@ -84,6 +87,33 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         self.estimates_ = fitted.evaluation.estimates
         self.findings_ = list(fitted.evaluation.findings)
         self.verdict_ = judge(fitted.evaluation, fitted.model.kind, settings.target)
+
+    @property
+    def label_distributions_(self) -> np.ndarray:
+        """For each training row, the belief in its true label given its features and its weak label.
+
+        It is shaped like `predict_proba`. A row that was held out is scored by a model that never saw it.
+        """
+        check_is_fitted(self)
+        probability = self._score_table()
+        return self._as_classes(self._fitted.posterior(probability, np.arange(len(probability))))
+
+    def _score_table(self) -> np.ndarray:
+        """The training rows' probabilities. Most users never ask, so `fit` doesn't wait for them."""
+        if self._table_probability is None:
+            self._table_probability = self._fitted.table_probability(self._table)
+        return self._table_probability
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the training rows' scores, and never their features."""
+        if getattr(self, "_table", None) is None:
+            return super().__getstate__()
+        self._score_table()
+        return super().__getstate__() | {"_table": None}
+
+    def _as_classes(self, probability: np.ndarray) -> np.ndarray:
+        """From the model's (n, K) to a column for each of `classes_`."""
+        return probability
 
     def _settings(self) -> Settings:
         params = self.get_params()
@@ -129,7 +159,7 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, classes) the probability of each true label, in the order of `classes_`."""
         frame = self._frame(X)
-        return self.model_.probability(frame)
+        return self._as_classes(self.model_.probability(frame))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

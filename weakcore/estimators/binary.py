@@ -28,9 +28,8 @@ class BinaryClassifier(WeakClassifier):
         self.threshold_ = self.model_.threshold
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        positive = super().predict_proba(X)
-        return np.where(np.arange(2) == self._positive_at, positive, 1 - positive)
+    def _as_classes(self, probability: np.ndarray) -> np.ndarray:
+        return np.where(np.arange(2) == self._positive_at, probability, 1 - probability)
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) the positive class where its probability is above `threshold_`."""

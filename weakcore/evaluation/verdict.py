@@ -36,7 +36,7 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     by_bias: tuple[UnderBias, ...] = ()
     """The estimates under each bias in the marking that was allowed for, weakest first."""
     comparison: float | None = None
-    """The headline score of a model that takes the labels at face value, where one was trained."""
+    """The score of a model that learns from the labels at face value, with its threshold chosen as ours is."""
     basis: str = ""
     """A sentence on what the estimates rest on, if that is more than the weak labels."""
 
@@ -82,7 +82,7 @@ def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Ve
     title = kind.scores.metrics[evaluation.headline]
     against = f"{evaluation.baseline:.2f} for guessing"
     if evaluation.comparison is not None:
-        against += f" and {evaluation.comparison:.2f} for a naive model that takes the labels at face value"
+        against += f" and {evaluation.comparison:.2f} for an ordinary model with its threshold chosen as ours is"
     expectation = (
         f"{title} on new rows should be about {score.value:.2f} ({score.low:.2f} to {score.high:.2f}), "
         f"against {against}."
@@ -121,7 +121,7 @@ def _premise(evaluation: Evaluation, kind: Kind) -> str:
 def _what_would_settle(evaluation: Evaluation, title: str, needed: float) -> str:
     """What an interval that straddles the score that is `needed` hinges on, and what would narrow it."""
     if evaluation.basis:
-        return "A larger spot check would narrow the range."
+        return "More true labels would narrow the range."
     prior = evaluation.estimates.get("prior")
     prior_is_given = prior is not None and prior.low == prior.high
     settle = "A spot check" if prior_is_given else "A spot check, or the true share of positives if you know it,"

@@ -27,6 +27,7 @@ from weakcore.learners.problem import Problem
 from weakcore.learners.step import Step
 from weakcore.parallel import cores, each
 from weakcore.settings import Settings
+from weakcore.training import Fit
 
 CURVE_CELLS, LEAST_CURVE_ROWS, MOST_CURVE_ROWS = 40_000, 1000, 6000
 """A point is scored on a sample of the held-out rows, so that it takes about a millisecond."""
@@ -53,13 +54,20 @@ class _Calibration(NamedTuple):
     mix: Mix
     rule: DecisionRule
     step: int
+    raw_scores: np.ndarray
+    """The held-out scores that it was fitted to."""
 
     def probability(self, raw_scores: np.ndarray) -> np.ndarray:
         return self.rule.probability(self.mix.scores([raw_scores]))
 
 
 class CurveRecorder(Callback):
-    """Scores each step on held-out rows, and keeps the naive and the fully labelled model in step with it."""
+    """Scores each step on held-out rows, and keeps the models that ours is compared with in step with it.
+
+    One is given the true labels, if there are any. The other learns from the weak labels at face value. That is the
+    "ordinary" model, whose calibration and threshold are then chosen as ours are; or, in a lesson's animation, the
+    "naive" one, which is left as it is.
+    """
 
     wants_every_step = True
 
@@ -80,6 +88,7 @@ class CurveRecorder(Callback):
         self._others: dict[str, Iterator[Step]] = {}  # by role, as are the next two
         self._latest: dict[str, Step] = {}
         self._calibrations: dict[str, _Calibration] = {}
+        self._best_ordinary: _Calibration | None = None
 
     def on_start(self, problem: Problem, rows: np.ndarray, features: Features) -> None:
         self._table_rows = rows
@@ -103,12 +112,22 @@ class CurveRecorder(Callback):
             if shown:
                 self._show(role, step.number, self._latest[role])
 
-    def comparison(self) -> float | None:
-        """The estimated headline score of the model that takes the labels at face value, at its best step."""
-        headline = self.kind.headline(self.settings)
-        return max((point.estimated[headline] for point in self.points if point.role == "naive"), default=None)
+    def comparison(self, fitted: Fit) -> float | None:
+        """The estimated headline score of the ordinary model, at the step with its best held-out likelihood.
 
-    def true_scores(
+        It was scored on a sample of the held-out rows. So its lead over our model there is added to our score on all.
+        """
+        if self._best_ordinary is None:
+            return None
+        rows, headline, held_out = self._sample_table_rows, fitted.evaluation.headline, fitted.held_out
+        labels = fitted.labels.take(rows, self._sample_weight)
+        scores = mix(labels, [self._best_ordinary.raw_scores]).scores([self._best_ordinary.raw_scores])
+        rule = choose_rule(labels, scores, self.settings, headline)
+        theirs = point_scores(labels, rule.probability(scores), rule.threshold)[headline]
+        ours = point_scores(labels, held_out.probability[self._sample], fitted.model.threshold)[headline]
+        return float(np.clip(fitted.evaluation.score.value + theirs - ours, 0, 1))
+
+    def _true_scores(
         self, rows: np.ndarray, weight: np.ndarray, probability: np.ndarray, threshold: float
     ) -> dict[str, float]:
         """On those of these table rows whose true label is known."""
@@ -145,7 +164,7 @@ class CurveRecorder(Callback):
         if self.family.slow_steps:
             return problem
         problem = problem.without_refit()
-        if self.probe is not None:
+        if self.probe is not None or problem.splitter.time is not None:  # the first periods are not like the rest
             return problem
         labels_a_fold = max(problem.held_out_labels.n_labels, 1) / len(problem.folds)
         n_pairs = ceil(CURVE_LABELS / labels_a_fold / 2) if problem.X.size < COSTLY_CELLS else 1
@@ -157,15 +176,16 @@ class CurveRecorder(Callback):
         budget = int(np.clip(CURVE_CELLS // held_out.n_outputs, LEAST_CURVE_ROWS, MOST_CURVE_ROWS))
         if self.probe is not None:
             budget = held_out.n_rows
-        self._sample, weight = problem.splitter.subsample(held_out, budget, problem.rng(8))
-        self._inverse_chance = weight / held_out.weight[self._sample]
+        self._sample, self._sample_weight = problem.splitter.subsample(held_out, budget, problem.rng(8))
+        self._weak_labels = held_out.take(self._sample, self._sample_weight)
+        self._inverse_chance = self._sample_weight / held_out.weight[self._sample]
         self._sample_table_rows = self._table_rows[problem.held_out[self._sample]]
 
     def _start_others(self, problem: Problem) -> None:
         labels = problem.labels
         self._threads = max(cores() // len(problem.folds), 1)
-        naive = replace(problem, labels=labels.supervised(labels.naive_labels))
-        self._others["naive"] = self.family.steps(naive, self.settings)
+        at_face_value = replace(problem, labels=labels.supervised(labels.naive_labels))
+        self._others["ordinary" if self.probe is None else "naive"] = self.family.steps(at_face_value, self.settings)
         if self.truth is None:
             return
         known = self.truth.known[self._table_rows]
@@ -187,23 +207,28 @@ class CurveRecorder(Callback):
             self.send(Frame(role, number, surface, self._sample_table_rows, posterior, step.votes, threshold))
 
     def _calibrate(self, role: str, step: Step, raw_scores: np.ndarray) -> _Calibration:
-        """Each model is calibrated by the labels that it learns from."""
+        """The fully labelled model is calibrated by the true labels, and the others by the weak ones."""
         last = self._calibrations.get(role)
-        if last is None or step.number >= RECALIBRATE * last.step:
+        if last is not None and step.number < RECALIBRATE * last.step:
+            return last
+        labels = self._weak_labels
+        if role != "ordinary":
             own = step.problem.held_out_labels
-            own = own.take(self._sample, own.weight[self._sample] * self._inverse_chance)
-            scaling = UNCALIBRATED
-            if not step.calibrated and role != "naive":
-                scaling = mix(own, [raw_scores], last.mix if last else None)
-            rule = self._choose_rule(role, step, own, scaling.scores([raw_scores]))
-            self._calibrations[role] = _Calibration(scaling, rule, step.number)
-        return self._calibrations[role]
+            labels = own.take(self._sample, own.weight[self._sample] * self._inverse_chance)
+        scaling = UNCALIBRATED
+        if role == "ordinary" or (role != "naive" and not step.calibrated):
+            scaling = mix(labels, [raw_scores], last.mix if last else None)
+        rule = self._choose_rule(role, step, labels, scaling.scores([raw_scores]))
+        calibration = self._calibrations[role] = _Calibration(scaling, rule, step.number, raw_scores)
+        if role == "ordinary" and (self._best_ordinary is None or scaling.loss < self._best_ordinary.mix.loss):
+            self._best_ordinary = calibration
+        return calibration
 
     def _choose_rule(self, role: str, step: Step, labels: WeakLabels, scores: np.ndarray) -> DecisionRule:
         """As the finished model's is chosen."""
         if role == "naive":
             return DecisionRule(UNCHANGED, step.threshold, labels)
-        if self.settings.preset == "published":
+        if self.settings.preset == "published" and role != "ordinary":
             return published_rule(labels, scores, step.threshold, self.settings)
         return choose_rule(labels, scores, self.settings, self.kind.headline(self.settings))
 
@@ -218,6 +243,6 @@ class CurveRecorder(Callback):
         table_rows: np.ndarray,
     ) -> None:
         estimated = point_scores(labels, probability, threshold)
-        true = self.true_scores(table_rows, labels.weight, probability, threshold)
+        true = self._true_scores(table_rows, labels.weight, probability, threshold)
         self.points.append(Point(role, number, estimated, true, step.risk_terms() if role == "weak" else {}))
         self.send(self.points[-1])

@@ -9,7 +9,8 @@ import numpy as np
 from msgspec import Struct, structs
 
 from weakcore.evaluation.intervals import Estimate
-from weakcore.evaluation.verdict import Evaluation, Verdict
+from weakcore.evaluation.truth import Measured, in_light_of
+from weakcore.evaluation.verdict import Evaluation, Verdict, judge
 from weakcore.events import Point
 from weakcore.labels.kind import Kind
 from weakcore.model import Model
@@ -43,8 +44,8 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     """(n, K) for the table's own rows. A held-out row has its held-out value, as models half remember their labels."""
     bag_probability: np.ndarray | None
     """The same for each of its bags, if it has any."""
-    true_scores: dict[str, float]
-    """Against the true labels of the held-out rows, if any were given."""
+    measured: Measured | None
+    """The scores against the true labels of the held-out rows, if any were given."""
     influence: dict[str, float]
     """The columns that matter most: how far shuffling each moves a probability, on average."""
     user_threshold: float | None = None
@@ -92,10 +93,14 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
         values = [np.isin(self.model.classes, self.answers[row]) for row in rows]
         return review.answered(rows, np.array(values))
 
-    @property
+    @cached_property
     def evaluation(self) -> Evaluation:
-        """The fit's, in the light of any answers."""
-        return self.review.evaluation
+        """The fit's, in the light of any answers and any column of true labels."""
+        return in_light_of(self.review.evaluation, self.measured, self.kind)
+
+    @property
+    def true_scores(self) -> dict[str, float]:
+        return {} if self.measured is None else {name: one.value for name, one in self.measured.scores.items()}
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -106,7 +111,7 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
         return self.kind.scores.metrics[self.evaluation.headline]
 
     def verdict(self, target: float | None = None) -> Verdict:
-        return self.review.verdict(self.target if target is None else target)
+        return judge(self.evaluation, self.kind, self.target if target is None else target)
 
     def summary(self) -> dict[str, Any]:
         """What `weakcore train --json` prints."""

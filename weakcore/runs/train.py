@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from weakcore.evaluation.truth import measure
 from weakcore.events import Event
-from weakcore.learners.callback import Callback
 from weakcore.runs.curves import CurveRecorder
 from weakcore.runs.influence import influence
 from weakcore.runs.inputs import fit_inputs, read_labels
@@ -44,14 +44,14 @@ def train(
         fitted,
         model=structs.replace(fitted.model, features=fitted.model.features.with_units(table.written_by_name)),
         layers=tuple(map(recorder.with_true_counts, fitted.layers)),
-        evaluation=structs.replace(fitted.evaluation, comparison=recorder.comparison()),
+        evaluation=structs.replace(fitted.evaluation, comparison=recorder.comparison(fitted)),
     )
     for learner in fitted.learners:
         recorder.send(learner)
 
     recorder.on_progress(0.95, "Scoring every row")
     model, held_out = fitted.model, fitted.held_out
-    probability = _table_probability(fitted, frame, recorder)
+    probability = fitted.table_probability(frame, recorder.check_cancelled)
     run = Run(
         spec=spec,
         source=Source(table.name, table.options, table.notes, scales(table, model.features.numbers.columns)),
@@ -59,21 +59,11 @@ def train(
         points=tuple(recorder.points),
         probability=probability,
         bag_probability=_bag_probability(fitted, frame, probability) if model.kind.takes("bag") else None,
-        true_scores=recorder.true_scores(held_out.rows, held_out.weight, held_out.probability, model.threshold),
+        measured=truth and measure(model.kind, truth, held_out, model.threshold, fitted.evaluation.headline),
         influence=influence(fitted.model, frame, held_out, recorder.check_cancelled),
     )
     recorder.on_progress(1, "Done")
     return run
-
-
-def _table_probability(fitted: Fit, frame: pd.DataFrame, callback: Callback) -> np.ndarray:
-    held_out = fitted.held_out
-    if len(held_out.rows) < len(frame):
-        probability = fitted.model.probability(frame, callback.check_cancelled, np.float32)
-    else:
-        probability = np.empty(held_out.probability.shape, np.float32)
-    probability[held_out.rows] = held_out.probability
-    return probability
 
 
 def _bag_probability(fitted: Fit, frame: pd.DataFrame, probability: np.ndarray) -> np.ndarray:

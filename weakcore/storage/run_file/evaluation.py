@@ -7,6 +7,7 @@ import numpy as np
 from weakcore.evaluation.bias import UnderBias
 from weakcore.evaluation.evaluate import HeldOut
 from weakcore.evaluation.intervals import Estimate
+from weakcore.evaluation.truth import Measured
 from weakcore.evaluation.verdict import Evaluation
 from weakcore.findings import Finding, finding_types
 from weakcore.storage.run_file.record import Document, Record
@@ -117,12 +118,31 @@ class EvaluationRecord(Record):
         )
 
 
+class MeasuredRecord(Record):
+    scores: dict[str, EstimateRecord]
+    baseline: float
+    n_rows: int
+    complete_truth: np.ndarray | None
+
+    @classmethod
+    def of(cls, measured: Measured) -> Self:
+        scores = {name: EstimateRecord.of(score) for name, score in measured.scores.items()}
+        return cls(scores, measured.baseline, measured.n_rows, measured.complete_truth)
+
+    def restore(self) -> Measured:
+        scores = {name: score.restore() for name, score in self.scores.items()}
+        return Measured(scores, self.baseline, self.n_rows, self.complete_truth)
+
+
+def measured_from_version_2(run: Document) -> Document | None:
+    """Version 2 kept the true scores alone. Counted as from no rows, they are shown and change no verdict."""
+    scores = {name: {"value": value, "low": value, "high": value} for name, value in run["true_scores"].items()}
+    return {"scores": scores, "baseline": 0.0, "n_rows": 0, "complete_truth": None} if scores else None
+
+
 def held_out_from_version_2(fit: Document) -> Document:
     return fit["held"]
 
 
 def evaluation_from_version_2(run: Document) -> Document:
-    """Version 2 worked the naive model's score out from its curve."""
-    headline = {"pll": "accuracy", "lcforest": "micro_f1"}.get(run["spec"]["method"], "f1")
-    naive = [point["estimated"][headline] for point in run["points"] if point["role"] == "naive"]
-    return run["fit"]["assessment"] | {"comparison": max(naive, default=None)}
+    return run["fit"]["assessment"]

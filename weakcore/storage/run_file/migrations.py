@@ -5,7 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from weakcore.storage.run_file.evaluation import evaluation_from_version_2, held_out_from_version_2
+from weakcore.storage.run_file.evaluation import (
+    evaluation_from_version_2,
+    held_out_from_version_2,
+    measured_from_version_2,
+)
 from weakcore.storage.run_file.features import features_from_version_2
 from weakcore.storage.run_file.labels import labels_from_version_2
 from weakcore.storage.run_file.record import Document
@@ -62,7 +66,7 @@ def _from_version_2(run: Document) -> Document:
         "held_out": held_out_from_version_2(fit),
         "evaluation": evaluation_from_version_2(run),
         "rows_used": fit["rows_used"],
-        "true_scores": run["true_scores"],
+        "measured": measured_from_version_2(run),
         "points": run["points"],
         "learners": fit["tried"],
         "layers": fit["layers"],

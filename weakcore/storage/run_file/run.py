@@ -9,7 +9,7 @@ from weakcore.labels.calibration import Calibration
 from weakcore.model import Model
 from weakcore.runs.run import Run
 from weakcore.storage.run_file.curves import LayerRecord, LearnerScoreRecord, PointRecord
-from weakcore.storage.run_file.evaluation import EvaluationRecord, HeldOutRecord
+from weakcore.storage.run_file.evaluation import EvaluationRecord, HeldOutRecord, MeasuredRecord
 from weakcore.storage.run_file.features import FeaturesRecord
 from weakcore.storage.run_file.labels import LabelsRecord
 from weakcore.storage.run_file.record import Record
@@ -36,7 +36,7 @@ class RunRecord(Record, kw_only=True):
     held_out: HeldOutRecord
     evaluation: EvaluationRecord
     rows_used: int
-    true_scores: dict[str, float]
+    measured: MeasuredRecord | None
 
     points: tuple[PointRecord, ...]
     learners: tuple[LearnerScoreRecord, ...]
@@ -64,7 +64,7 @@ class RunRecord(Record, kw_only=True):
             held_out=HeldOutRecord.of(fit.held_out),
             evaluation=EvaluationRecord.of(fit.evaluation),
             rows_used=fit.rows_used,
-            true_scores=run.true_scores,
+            measured=None if run.measured is None else MeasuredRecord.of(run.measured),
             points=tuple(map(PointRecord.of, run.points)),
             learners=tuple(map(LearnerScoreRecord.of, fit.learners)),
             layers=tuple(map(LayerRecord.of, fit.layers)),
@@ -100,7 +100,7 @@ class RunRecord(Record, kw_only=True):
             points=tuple(point.restore() for point in self.points),
             probability=self.probability,
             bag_probability=self.bag_probability,
-            true_scores=self.true_scores,
+            measured=None if self.measured is None else self.measured.restore(),
             influence=self.influence,
             user_threshold=self.user_threshold,
             answers=self.answers,

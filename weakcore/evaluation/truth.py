@@ -1,0 +1,75 @@
+"""What a column of true labels says of the estimates. It is read after training, and never reaches the model."""
+
+from __future__ import annotations
+
+import numpy as np
+from msgspec import Struct, structs
+
+from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
+from weakcore.evaluation.evaluate import HeldOut
+from weakcore.evaluation.intervals import Estimate, draw_true_scores, intervals
+from weakcore.evaluation.verdict import Evaluation
+from weakcore.findings import Finding
+from weakcore.labels.kind import Kind
+from weakcore.labels.reading import Truth
+
+LEAST_ROWS = 30
+"""Fewer true labels than this can't contradict anything."""
+
+
+class TruthDisagrees(Finding, frozen=True, tag="true labels"):
+    """The user's column of true labels contradicts the estimates."""
+
+
+class Measured(Struct, frozen=True):
+    """The model's scores on the held-out rows whose true label was given."""
+
+    scores: dict[str, Estimate]
+    baseline: float
+    n_rows: int
+    complete_truth: np.ndarray | None
+    """(m, K) the true labels, if every held-out row has one. Otherwise those that do may be unlike the rest."""
+
+    def replaces(self, evaluation: Evaluation) -> bool:
+        """The true labels are complete, and put the headline score outside its interval."""
+        true, estimated = self.scores.get(evaluation.headline), evaluation.score
+        if true is None or self.complete_truth is None or self.n_rows < LEAST_ROWS:
+            return False
+        return not estimated.low <= true.value <= estimated.high
+
+
+def measure(kind: Kind, truth: Truth, held_out: HeldOut, threshold: float, headline: str) -> Measured | None:
+    known = truth.known[held_out.rows]
+    if not known.any():
+        return None
+    values, probability = truth.values[held_out.rows[known]], held_out.probability[known]
+    bootstrap = Bootstrap(held_out.weight[known], held_out.groups[known], N_RESAMPLES)
+    scores = intervals(draw_true_scores(kind, values, probability, threshold, bootstrap), held_out.unseen)
+    baseline = kind.target.baseline(bootstrap.mean(values)[0], headline)
+    return Measured(scores, baseline, len(values), values if known.all() else None)
+
+
+def in_light_of(evaluation: Evaluation, measured: Measured | None, kind: Kind) -> Evaluation:
+    """Complete true labels replace estimates that they contradict. Partial ones can only withhold "feasible"."""
+    if measured is None or measured.n_rows < LEAST_ROWS or evaluation.headline not in measured.scores:
+        return evaluation
+    estimated, true = evaluation.score, measured.scores[evaluation.headline]
+    clash = (
+        f"{kind.scores.metrics[evaluation.headline]} is {true.value:.2f} on the {measured.n_rows:,} held-out rows with "
+        f"a true label, but was estimated at {estimated.value:.2f} ({estimated.low:.2f} to {estimated.high:.2f})."
+    )
+    if measured.replaces(evaluation):
+        return structs.replace(
+            evaluation,
+            estimates=evaluation.estimates | measured.scores,
+            baseline=measured.baseline,
+            by_bias=(),
+            comparison=None,
+            findings=(TruthDisagrees(f"{clash} The measured scores replace the estimates."), *evaluation.findings),
+            basis="That is measured on your true labels, which contradict the estimate from the weak ones.",
+        )
+    if measured.complete_truth is None and true.high < estimated.low:
+        advice = "Those rows may be unlike the rest. Fill in the other true labels, or check some rows drawn at random."
+        findings = (TruthDisagrees(f"{clash} {advice}", serious=True), *evaluation.findings)
+        return structs.replace(evaluation, findings=findings)
+    return evaluation
