@@ -61,6 +61,8 @@ class Layer(Struct, frozen=True, eq=False):
     right: np.ndarray | None = None
     wrong: np.ndarray | None = None
     """With true labels: how many of `cells` are so."""
+    helps: bool | None = None
+    """Whether the layer improved the held-out scores, and so is used. None where that was not asked."""
 
     def in_table(self, rows: np.ndarray) -> Layer:
         """With cells counted as in the table, of which these `rows` were learned from."""

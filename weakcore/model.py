@@ -16,7 +16,7 @@ from weakcore.labels.calibration import UNCHANGED, Calibration
 from weakcore.labels.kind import Kind
 from weakcore.learners.bag_level import BagModel
 from weakcore.learners.ensemble import Blend
-from weakcore.learners.lcforest.cascade import Cascade
+from weakcore.learners.lcforest.cascade import BlendedCascade, VotingCascade
 from weakcore.parallel import one_blas_thread
 
 
@@ -24,7 +24,7 @@ class Model(Struct, frozen=True, eq=False):
     method: str
     classes: tuple[str, ...]
     features: Features
-    scorer: Blend | Cascade
+    scorer: Blend | BlendedCascade | VotingCascade
     threshold: float
     """The cut on the probability that training chose, and at which the estimates hold."""
     bags: BagModel | None = None

@@ -4,11 +4,8 @@ import pytest
 from benchmarks.tasks import make_task
 from weakcore import LCForestClassifier
 from weakcore.labels.tags.likelihood import Tags
-from weakcore.learners.basis import Basis
 from weakcore.learners.lcforest.complement import Complement
 from weakcore.learners.lcforest.tice import quarters, tice
-from weakcore.learners.ridge import Ridge
-from weakcore.learners.scaling import Scaler
 
 
 @pytest.mark.parametrize("c", [0.3, 0.7])
@@ -29,12 +26,12 @@ def test_frequencies_may_differ_by_label():
 
 
 def votes(*forests):
-    return np.array(forests).transpose(0, 2, 1)
+    return np.min(forests, axis=0).T
 
 
 def test_complement_and_flags_on_a_worked_case():
     recorded = np.array([[1, 0, 0, 0, 0], [1, 1, 0, 0, 0]], bool).T
-    complement = Complement(Tags(recorded).with_frequency(0.5), theta=0.4, capped=False)
+    complement = Complement(Tags(recorded).with_frequency(0.5), theta=0.4, stops_at_bound=False)
     # Row 2 of the first label has only one forest behind it; a vote of exactly θ counts.
     first = complement.update(votes([[0, 0.4, 0.9, 0, 0], [0, 0, 0.8, 0, 0]], [[0, 0.7, 0.3, 0, 0], [0, 0, 0.5, 0, 0]]))
     assert first.cells.tolist() == [[1, 0], [2, 1]]
@@ -88,16 +85,3 @@ def test_theta_drives_training():
         LCForestClassifier(theta, preset="quick").fit(task.frame, task.labels.observed) for theta in (0.4, 0.95)
     )
     assert len(low.layers_[0].cells) > 2 * len(high.layers_[0].cells)
-
-
-def test_ridge_leaves_whole_groups_out(monkeypatch):
-    monkeypatch.setattr(Ridge, "penalties", (1.0,))
-    rng = np.random.default_rng(0)
-    X, Y = rng.normal(size=(60, 3)).astype(np.float32), rng.random((60, 2)) < 0.5
-    groups = np.r_[np.zeros(10, int), 1, 1, 2:50]
-    ridge = Ridge(Basis(Scaler.fit(X, rng)), X, Tags(Y), groups, lambda: None)
-    left_out, A = ridge.fit(Y)[1], np.c_[ridge.turned, np.ones(60)]
-    for group in (0, 1, 2):
-        rest = groups != group
-        weights = np.linalg.solve(A[rest].T @ A[rest] + np.diag([1, 1, 1, 0]), A[rest].T @ Y[rest])
-        np.testing.assert_allclose(left_out[~rest], A[~rest] @ weights, atol=1e-3)

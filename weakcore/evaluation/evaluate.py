@@ -54,14 +54,13 @@ def decide(problem: Problem, learned: Learned, settings: Settings) -> tuple[Deci
         headline = kind_of(labels).headline(settings)
         rule = choose_rule(labels, scores, settings, headline)
         probability = cross_fitted_probability(rule, scores, problem.held_out_fold, settings, headline)
-    out_of_bag = learned.layers and learned.members  # such forests are the final ones, and lack no fold
     held_out = HeldOut(
         rows=problem.held_out,
         weight=labels.weight,
         groups=problem.splitter.groups[problem.held_out],
         probability=probability,
         bag_probability=learned.bags.held_out_probability if learned.bags else None,
-        unseen=0.0 if out_of_bag else len(problem.folds[0].held_out) / len(problem.X),
+        unseen=len(problem.folds[0].held_out) / len(problem.X),
     )
     return rule, held_out
 

@@ -19,14 +19,18 @@ from weakcore.labels.bags.scores import bag_metrics
 from weakcore.labels.metrics import Draws, Resampler
 from weakcore.learners.basis import Basis, LinearModel
 from weakcore.learners.blend import Mix, mix
-from weakcore.learners.forest import Forest, Grower
+from weakcore.learners.forest import Forest, TreeGrower, TreeSettings
 from weakcore.learners.problem import Problem
-from weakcore.learners.ridge import Ridge
+from weakcore.learners.ridge import CrossFittedRidge, Design, choose_penalty
 from weakcore.learners.scaling import Scaler
 from weakcore.settings import Settings
+from weakcore.splits.splitter import FoldPlan
 
 MOST_BAGS = 1500
 LEAST_BAGS = 30
+N_FOLDS, N_REPEATS = 6, 4
+"""Bags are few, so their cross-validation is repeated, and each bag's held-out answer is a mean over the repeats."""
+N_LANDMARKS = 400
 
 
 def _ranges(X: np.ndarray, bag: np.ndarray) -> np.ndarray:
@@ -66,15 +70,18 @@ def learn_bags(problem: Problem, held_out_scores: np.ndarray, settings: Settings
     if not LEAST_BAGS <= len(labels.sizes) <= MOST_BAGS:
         return None
     first, rng = np.unique(labels.bag, return_index=True)[1], problem.rng(9)
-    bags, groups = labels.take(first), problem.splitter.groups[problem.held_out][first]
+    bags = labels.take(first)
     ranges = _ranges(problem.X[problem.held_out], labels.bag)
-    kernel = Basis(scaler := Scaler.fit(ranges, rng), scaler.transform(rng.permutation(ranges)[:600]), 0.5)
-    grower, features = (
-        Grower(ranges, bags.observed, bags.weight, problem.check_cancelled),
-        min(ranges.shape[1] // 3 + 1, 200),
-    )
-    forest, votes = grower.bagged(groups, 120, 0.75, rng, best=False, features=features, leaf=1)
-    ridge, left_out = Ridge(kernel, ranges, bags, groups, problem.check_cancelled).fit(bags.observed)
+    splitter = problem.splitter.take(problem.held_out[first])
+    folds = [fold for _ in range(N_REPEATS) for fold in splitter.split(bags, FoldPlan(N_FOLDS, N_FOLDS), rng)]
+    grower = TreeGrower(ranges, bags.observed, bags.weight, problem.check_cancelled)
+    trees = TreeSettings(random_thresholds=True, max_features=min(ranges.shape[1] // 3 + 1, 200), min_samples_leaf=1)
+    forest, votes = grower.cross_fit(folds, trees, 120, lambda _, train: train, int(rng.integers(2**31)))
+    kernel = Basis.kernel(Scaler.fit(ranges, rng), ranges, N_LANDMARKS, rng, sharpness=0.5)
+    design = Design(kernel, ranges, bags.weight / bags.min_weight, problem.check_cancelled)
+    penalty = choose_penalty(design, folds[:N_FOLDS], bags.observed)
+    coefficients, left_out = CrossFittedRidge(design, folds, penalty).fit(bags.observed)
+    ridge = design.model(coefficients)
     answers = _log_odds(held_out_scores, labels.bag, votes, left_out)
     found = mix(bags, answers)
     scores = found.scores(answers)[:, 0]

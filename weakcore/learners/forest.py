@@ -1,4 +1,4 @@
-"""Multi-output forests that tell, for every training row, what the trees that never saw it would say."""
+"""Multi-output forests, cross-validated over given folds."""
 
 from __future__ import annotations
 
@@ -11,134 +11,152 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-from weakcore.learners.trees import LEAF, Nodes, Trees
+from weakcore.learners.trees import Nodes, Trees
 from weakcore.parallel import each
+from weakcore.splits.splitter import Fold
 
-SPLIT_OUTPUTS = 24
+SPARSE_SHARE = 0.1
+"""With fewer non-zero features than this, trees grow faster on a sparse matrix."""
+BATCHES = 4
+"""Trees grow side by side in so many batches on any number of cores, so that sums are always taken in one order."""
+PSEUDO_TREES = 1e-3
+"""The weight of the overall mean in a held-out prediction. It matters only to a row that no fold holds out."""
 
 
-class Forest(Struct, frozen=True, eq=False, tag="forest"):
-    """Trees whose leaves hold each label's mean, as a sparse nodes x K matrix: most labels never reach most leaves."""
+class Forest(Struct, frozen=True, eq=False):
+    """Trees whose leaves hold each output's mean.
+
+    Most outputs are 0 in most leaves, so `values`, `outputs` and `offsets` are the data, column indices and row
+    pointers of a sparse matrix of shape (n_nodes, n_outputs).
+    """
 
     trees: Trees
-    width: int
+    n_outputs: int
     values: np.ndarray
-    labels: np.ndarray
+    outputs: np.ndarray
     offsets: np.ndarray
 
     def __post_init__(self) -> None:
-        self._leaf_values().check_format(full_check=True)
-
-    def _leaf_values(self) -> sparse.csr_array:
-        return sparse.csr_array((self.values, self.labels, self.offsets), shape=(len(self.trees.left), self.width))
+        self.leaf_values().check_format(full_check=True)
 
     @classmethod
-    def of(cls, grown: Sequence[Grown]) -> Self:
-        values = sparse.vstack([tree.values for tree in grown], "csr", np.float32)
-        return cls(
-            Trees.concatenate([tree.nodes for tree in grown]),
-            values.shape[1],
-            values.data,
-            values.indices,
-            values.indptr,
-        )
+    def of(cls, trees: Sequence[Nodes | Trees], leaf_values: Sequence[sparse.csr_array]) -> Self:
+        values = sparse.vstack(leaf_values, "csr", np.float32)
+        return cls(Trees.concatenate(trees), values.shape[1], values.data, values.indices, values.indptr)
+
+    @classmethod
+    def pool(cls, forests: Sequence[Forest]) -> Self:
+        """One forest of all their trees."""
+        return cls.of([forest.trees for forest in forests], [forest.leaf_values() for forest in forests])
+
+    def leaf_values(self) -> sparse.csr_array:
+        shape = (len(self.trees.left), self.n_outputs)
+        return sparse.csr_array((self.values, self.outputs, self.offsets), shape=shape)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        leaves = np.hstack([leaves for _, leaves in self.trees.apply(X)]).T
-        count = leaves.shape[1]
-        reached = sparse.csr_array(
-            (np.full(leaves.size, 1 / count, np.float32), leaves.ravel(), np.arange(len(X) + 1) * count),
-            shape=(len(X), len(self.trees.left)),
-        )
-        values = self._leaf_values()
-        return reached @ values.toarray() if self.width <= 32 else (reached @ values).toarray()
+        """(n_rows, n_outputs) the mean of the leaves that each row reaches."""
+        leaf_values, n_trees = self.leaf_values(), len(self.trees.sizes)
+        scores = np.empty((len(X), self.n_outputs), np.float32)
+        for rows, leaves in self.trees.apply(X):
+            shares = np.full(leaves.size, 1 / n_trees, np.float32)
+            row_starts = np.arange(0, leaves.size + 1, n_trees)
+            shape = (leaves.shape[1], leaf_values.shape[0])
+            reached = sparse.csr_array((shares, leaves.T.ravel(), row_starts), shape=shape)
+            scores[rows] = (reached @ leaf_values).toarray()
+        return scores
 
 
-class Grown(NamedTuple):
+class TreeSettings(NamedTuple):
+    random_thresholds: bool
+    """As in extra trees: each candidate feature is tried at one random threshold, and not at its best."""
+    max_features: int
+    min_samples_leaf: int
+    sketch: int | None = None
+    """Splits are chosen on so many random mixes of the outputs, which is about as good and far cheaper."""
+
+
+class GrownTree(NamedTuple):
     nodes: Nodes
-    values: sparse.csr_array
-    leaves: np.ndarray
-    """Where each row of the table ends, seen or not."""
+    leaf_values: sparse.csr_array
+    """(n_nodes, K)"""
 
 
-class Grower:
-    """Grows trees on one table. A random forest picks the best of some splits; a completely random one takes any."""
+class TreeGrower:
+    """Grows regression trees on one table. On 0/1 targets they split as Gini's impurity would."""
 
     def __init__(self, X: np.ndarray, Y: np.ndarray, weight: np.ndarray, check_cancelled: Callable[[], None]) -> None:
-        self.weight = weight
-        self.X, self.Y, self.check_cancelled, self._labels = (
-            X,
-            Y.astype(float),
-            check_cancelled,
-            sparse.csr_array(Y, dtype=np.float32),
-        )
-        self._columns = sparse.csc_array(X) if np.count_nonzero(X) < 0.1 * X.size else np.asfortranarray(X)
+        """X has shape (n, n_features), Y (n, K) and `weight` (n,)."""
+        self.X, self.Y, self.weight, self.check_cancelled = X, Y.astype(float), weight, check_cancelled
+        self._sparse_Y = sparse.csr_array(Y, dtype=np.float32)
+        is_sparse = np.count_nonzero(X) < SPARSE_SHARE * X.size
+        self._X_by_column = sparse.csc_array(X) if is_sparse else np.asfortranarray(X)
 
-    def tree(self, weight: np.ndarray, seed: int, *, best: int, features: int, leaf: int) -> Grown:
-        self.check_cancelled()
-        target, rng = self.Y, np.random.default_rng(seed)
-        if target.shape[1] > SPLIT_OUTPUTS:  # splitting on a random sketch of many labels is as good, and far cheaper
-            target = self._labels @ rng.standard_normal((target.shape[1], SPLIT_OUTPUTS // 2))
-        kind = DecisionTreeRegressor if best else ExtraTreeRegressor
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            tree = (
-                kind(max_features=features, min_samples_leaf=leaf, random_state=seed)
-                .fit(self._columns, target, weight, check_input=False)
-                .tree_
-            )
-        leaves = tree.apply(self.X)
-        share = weight / np.bincount(leaves, weight, tree.node_count)[leaves]
-        members = sparse.csc_array(
-            (share.astype(np.float32), leaves, np.arange(len(leaves) + 1)), (tree.node_count, len(leaves))
-        )
-        feature = np.where(tree.children_left == LEAF, LEAF, tree.feature)
-        nodes = Nodes(
-            np.array([tree.node_count]),
-            tree.children_left.astype(np.int32),
-            tree.children_right.astype(np.int32),
-            feature,
-            tree.threshold.copy(),
-        )
-        return Grown(nodes, members.tocsr() @ self._labels, leaves)
-
-    def forest(
+    def cross_fit(
         self,
-        weights: Callable[[int], np.ndarray],
-        unseen: Callable[[int], np.ndarray],
-        count: int,
-        keep: int,
+        folds: Sequence[Fold],
+        settings: TreeSettings,
+        n_trees: int,
+        draw_rows: Callable[[int, np.ndarray], np.ndarray],
         seed: int,
-        **shape: int,
+        n_kept: int | None = None,
     ) -> tuple[Forest, np.ndarray]:
-        """`count` trees, of which `keep` are kept, and each row's mean over the trees for which it is `unseen`."""
+        """A forest, and (n, K) each row's mean prediction by the trees whose fold holds it out.
 
-        def batch(numbers: np.ndarray) -> tuple[list[Grown], np.ndarray, np.ndarray]:
-            kept, total, times = [], np.zeros(self.Y.shape, np.float32), np.zeros(len(self.Y))
+        The trees take the folds in turn, and tree t learns from `draw_rows(t, fold.train)`. With `n_kept`, the forest
+        keeps only the first so many.
+        """
+
+        def grow_batch(numbers: np.ndarray) -> tuple[list[GrownTree], np.ndarray, np.ndarray]:
+            kept, total, n_votes = [], np.zeros(self.Y.shape, np.float32), np.zeros(len(self.Y))
             for number in numbers:
-                tree, rows = self.tree(weights(number) * self.weight, (seed + number) % 2**32, **shape), unseen(number)
-                total[rows] += tree.values[tree.leaves[rows]].toarray()
-                times[rows] += 1
-                if number < keep:
-                    kept.append(tree._replace(leaves=np.empty(0)))
-            return kept, total, times
+                fold = folds[number % len(folds)]
+                tree, leaves = self._grow(draw_rows(number, fold.train), settings, (seed + number) % 2**32)
+                total[fold.held_out] += tree.leaf_values[leaves[fold.held_out]].toarray()
+                n_votes[fold.held_out] += 1
+                if number < (n_kept or n_trees):
+                    kept.append(tree)
+            return kept, total, n_votes
 
-        kept, totals, times = zip(*each(batch, np.array_split(np.arange(count), 4)), strict=True)
-        held = (np.sum(totals, 0) + 1e-3 * self.Y.mean(0)) / (np.sum(times, 0) + 1e-3)[:, None]
-        return Forest.of([tree for part in kept for tree in part]), held.astype(np.float32)
+        batches, totals, n_votes = zip(*each(grow_batch, np.array_split(np.arange(n_trees), BATCHES)), strict=True)
+        total = np.sum(totals, axis=0) + PSEUDO_TREES * self.Y.mean(axis=0)
+        held_out = total / (np.sum(n_votes, axis=0) + PSEUDO_TREES)[:, None]
+        trees = [tree for batch in batches for tree in batch]
+        forest = Forest.of([tree.nodes for tree in trees], [tree.leaf_values for tree in trees])
+        return forest, held_out.astype(np.float32)
 
-    def bagged(
-        self, groups: np.ndarray, count: int, share: float, rng: np.random.Generator, **shape: int
-    ) -> tuple[Forest, np.ndarray]:
-        """Each group of rows is shown to the same share of the trees and scored by the rest, which spares folds."""
-        groups = np.unique(groups, return_inverse=True)[1]
-        turns = rng.permuted(np.tile(np.arange(count, dtype=np.int16), (groups.max() + 1, 1)), axis=1).T
-        shown = (turns < np.clip(round(share * count), 1, count - 1))[:, groups]
-        shown[~shown.any(1), 0] = True
-        return self.forest(
-            lambda t: shown[t] * 1.0,
-            lambda t: np.flatnonzero(~shown[t]),
-            count,
-            count,
-            int(rng.integers(2**31)),
-            **shape,
-        )
+    def _grow(self, rows: np.ndarray, settings: TreeSettings, seed: int) -> tuple[GrownTree, np.ndarray]:
+        """A tree on these rows, which may repeat, and (n,) the leaf of every row of the table."""
+        self.check_cancelled()
+        n_rows, n_outputs = self.Y.shape
+        weight = np.bincount(rows, minlength=n_rows) * self.weight
+        split_targets = self.Y
+        if settings.sketch:
+            split_targets = self._sparse_Y @ np.random.default_rng(seed).standard_normal((n_outputs, settings.sketch))
+        tree = fit_tree(self._X_by_column, split_targets, weight, settings, seed)
+
+        leaves, n_nodes = tree.apply(self.X, check_input=False), tree.tree_.node_count
+        share_of_leaf = (weight / np.bincount(leaves, weight, n_nodes)[leaves]).astype(np.float32)
+        membership = sparse.csc_array((share_of_leaf, leaves, np.arange(n_rows + 1)), shape=(n_nodes, n_rows))
+        return GrownTree(nodes_of(tree), membership.tocsr() @ self._sparse_Y), leaves
+
+
+def fit_tree(
+    X: np.ndarray | sparse.csc_array, Y: np.ndarray, weight: np.ndarray | None, settings: TreeSettings, seed: int
+) -> DecisionTreeRegressor:
+    """X must be float32. scikit-learn's checks are skipped, as they take longer than a small tree does."""
+    kind = ExtraTreeRegressor if settings.random_thresholds else DecisionTreeRegressor
+    tree = kind(max_features=settings.max_features, min_samples_leaf=settings.min_samples_leaf, random_state=seed)
+    with config_context(skip_parameter_validation=True, assume_finite=True):
+        return tree.fit(X, Y, weight, check_input=False)
+
+
+def nodes_of(tree: DecisionTreeRegressor) -> Nodes:
+    """Copies of a tree's arrays, since views would keep all of it alive."""
+    structure = tree.tree_
+    return Nodes(
+        sizes=np.array([structure.node_count]),
+        left=structure.children_left.astype(np.int32),
+        right=structure.children_right.astype(np.int32),
+        feature=structure.feature.astype(np.int32),
+        threshold=structure.threshold.copy(),
+    )

@@ -74,9 +74,7 @@ def _scaler(problem: Problem) -> Scaler:
 
 
 def _linear(problem: Problem) -> Learner:
-    return Linear(
-        problem, Basis(_scaler(problem)), rows=max(4000, 100_000 // max(problem.labels.n_outputs, 8)), steps=20
-    )
+    return Linear(problem, Basis(_scaler(problem)), max(4000, 100_000 // max(problem.labels.n_outputs, 8)))
 
 
 def _quick_network(problem: Problem) -> Learner:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,21 @@ import numpy as np
 
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.splits.splitter import Fold, Splitter
+
+
+class Stream(IntEnum):
+    """The learners' keys for `Problem.rng`. A new value here changes what a seed gives."""
+
+    SCALER = 0
+    BOOSTING = 1
+    LINEAR = 2
+    NETWORK = 3
+    NETWORK_NOISE = 4
+    LANDMARKS = 5
+    CASCADE_LAYER = 6
+    TICE = 7
+    INNER_FOLDS = 20
+    OTHER_TAGS = 21
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,56 +1,136 @@
-"""Ridge regression, which has a closed form for what each group of rows would get had it been left out."""
+"""Ridge regression on a basis, cross-validated over given folds.
+
+With A the design matrix of a fold's training rows and W their weights, the coefficients are
+
+    β = (AᵀWA + λI)⁻¹ AᵀW Y.
+
+The matrix to invert doesn't depend on Y. It is factorised once for each fold, after which any targets are cheap to fit.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
+from scipy import linalg
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import randomized_svd
 
-from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.basis import Basis, LinearModel
+from weakcore.splits.splitter import Fold
 
-JUDGED_CELLS = 500_000
-"""So many label cells are enough to choose a few numbers by."""
+PENALTIES = (30, 10, 3, 1, 0.3, 0.1, 0.03)
+"""The choices of λ. Rows of either basis have a length of about 1, so these suit any table."""
+INTERCEPT = 10
+"""The value of the design's constant column. It is large, so that the penalty on its coefficient is negligible."""
+MOST_COLUMNS = 1500
+"""A factorisation's time grows with the cube of the width, so a wider basis is cut to its principal components."""
+ROUNDING = 1e-5
+"""Each diagonal entry grows by this share, so that rounding in float32 can't make equal columns singular."""
+BATCH_ROWS = 4000
+"""Bounds the working memory, and the time between looks at whether to cancel."""
 
 
-class Ridge:
-    penalties: tuple[float, ...] = (30, 10, 3, 1, 0.3, 0.1, 0.03)
+class Design:
+    """The rows of a table in a basis: centred, with a constant column, and scaled by the root of their weights."""
+
+    def __init__(self, basis: Basis, X: np.ndarray, weight: np.ndarray, check_cancelled: Callable[[], None]) -> None:
+        self.basis, self.check_cancelled = basis, check_cancelled
+        self.projection = _projection(basis, X)
+        width = X.shape[1] if self.projection is None else self.projection.shape[1]
+        self.matrix = np.full((len(X), width + 1), INTERCEPT, np.float32)
+        for rows in gen_batches(len(X), BATCH_ROWS):
+            check_cancelled()
+            expanded = basis.expand(X[rows])
+            self.matrix[rows, :-1] = expanded if self.projection is None else expanded @ self.projection
+        self.centre = self.matrix[:, :-1].mean(axis=0, dtype=float).astype(np.float32)
+        self.matrix[:, :-1] -= self.centre
+        self.root_weight = np.sqrt(weight, dtype=np.float32)[:, None]
+        self.matrix *= self.root_weight
+        self._whole_gram = self._gram(np.arange(len(X)))
+
+    def grams(self, folds: Sequence[Fold]) -> list[np.ndarray]:
+        """AᵀWA of each fold's training rows: that of all rows, less that of the few which the fold leaves out."""
+        rows = np.arange(len(self.matrix))
+        in_some_fold = np.unique(np.concatenate([fold.train for fold in folds]))
+        shared = self._whole_gram - self._gram(np.setdiff1d(rows, in_some_fold))
+        return [(shared - self._gram(np.setdiff1d(in_some_fold, fold.train))).astype(np.float32) for fold in folds]
+
+    def model(self, coefficients: np.ndarray) -> LinearModel:
+        """The model that predicts, for any row, what these coefficients do for the design's."""
+        slopes = coefficients[:-1]
+        bias = INTERCEPT * coefficients[-1] - self.centre @ slopes
+        return LinearModel(self.basis, slopes if self.projection is None else self.projection @ slopes, bias)
+
+    def _gram(self, rows: np.ndarray) -> np.ndarray:
+        gram = np.zeros((self.matrix.shape[1],) * 2)
+        for start in range(0, len(rows), BATCH_ROWS):
+            self.check_cancelled()
+            batch = self.matrix[rows[start : start + BATCH_ROWS]]
+            gram += batch.T @ batch
+        return gram
+
+
+def _projection(basis: Basis, X: np.ndarray) -> np.ndarray | None:
+    """From the basis to the design's columns, if they differ."""
+    if basis.landmarks is not None:
+        return basis.whitening()
+    if X.shape[1] <= MOST_COLUMNS:
+        return None
+    _, _, components = randomized_svd(basis.expand(X), MOST_COLUMNS, n_iter=0, random_state=0)
+    return components.T
+
+
+class CrossFittedRidge:
+    """A ridge regression for each fold, under one penalty."""
 
     def __init__(
-        self, basis: Basis, X: np.ndarray, labels: WeakLabels, groups: np.ndarray, check_cancelled: Callable[[], None]
+        self, design: Design, folds: Sequence[Fold], penalty: float, grams: Sequence[np.ndarray] | None = None
     ) -> None:
-        self.basis, self.groups, self.weight = basis, groups, (labels.weight / labels.min_weight).astype(np.float32)
-        self.centre, self.directions, self.energy, self.turned = basis.axes(X, self.weight, check_cancelled)
-        self.root = np.sqrt(self.weight)[:, None]
-        self.turned *= self.root
-        self.shrinks = (1 / (self.energy[:, None] + self.penalties)).astype(np.float32)
-        self.free = (1 - self.turned**2 @ self.shrinks - self.root**2 / self.weight.sum()).clip(1e-3)
-        self.check_cancelled = check_cancelled
+        self.design, self.folds = design, folds
+        self._factors = []
+        for gram in grams or design.grams(folds):
+            design.check_cancelled()
+            penalised = gram + np.diag(penalty + ROUNDING * gram.diagonal())
+            self._factors.append(linalg.cho_factor(penalised, overwrite_a=True, check_finite=False))
 
-    def fit(self, Y: np.ndarray) -> tuple[LinearModel, np.ndarray]:
-        """The model, and its left-out predictions, under the penalty at which those are best."""
-        A, mean = self.turned, np.average(Y, 0, self.weight).astype(np.float32)
-        target = (Y - mean) * self.root
-        shrinks, free, moments, errors = self.shrinks, self.free, A.T @ target, []
-        some = slice(None, None, target.size // JUDGED_CELLS + 1)
-        for k in range(len(self.penalties)):
-            self.check_cancelled()
-            errors.append((((target[some] - A[some] @ (moments * shrinks[:, [k]])) / free[some, k, None]) ** 2).sum())
-        best = int(np.argmin(errors))
-        weights = moments * shrinks[:, [best]]
-        residual = target - A @ weights
-        left_out = residual / free[:, [best]]
-        shared = np.flatnonzero(np.bincount(self.groups)[self.groups] > 1)
-        order = shared[np.argsort(self.groups[shared], kind="stable")]
-        for rows in np.split(order, np.flatnonzero(np.diff(self.groups[order])) + 1):
-            self.check_cancelled()
-            left_out[rows] = self._without(rows, residual[rows], shrinks[:, best])
-        slopes = self.directions @ weights
-        return LinearModel(self.basis, slopes, mean - self.centre @ slopes), Y - left_out / self.root
+    def fit(self, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean of the folds' coefficients, and (n, K) each row's mean prediction by the folds that hold it out."""
+        matrix, root_weight = self.design.matrix, self.design.root_weight
+        self.design.check_cancelled()
+        # All folds go through the design in one product, which is far quicker than one each.
+        training_targets = np.zeros((len(Y), len(self.folds), Y.shape[1]), np.float32)
+        for k, fold in enumerate(self.folds):
+            training_targets[fold.train, k] = Y[fold.train] * root_weight[fold.train]
+        moments = np.hsplit(matrix.T @ training_targets.reshape(len(Y), -1), len(self.folds))
+        coefficients = [
+            linalg.cho_solve(*pair, check_finite=False) for pair in zip(self._factors, moments, strict=True)
+        ]
+        predictions = np.hsplit(matrix @ np.hstack(coefficients) / root_weight, len(self.folds))
 
-    def _without(self, rows: np.ndarray, residual: np.ndarray, shrink: np.ndarray) -> np.ndarray:
-        """(I − UUᵀ)⁻¹ · residual, where UUᵀ is these rows' block of the hat matrix, solved on U's shorter side."""
-        U = np.c_[self.turned[rows] * np.sqrt(shrink), self.root[rows] / np.sqrt(self.weight.sum())].astype(float)
-        if len(rows) <= U.shape[1]:
-            return np.linalg.solve(1.0001 * np.eye(len(rows)) - U @ U.T, residual)
-        return residual + U @ np.linalg.solve(1.0001 * np.eye(U.shape[1]) - U.T @ U, U.T @ residual)
+        total, n_predictions = np.zeros(Y.shape, np.float32), np.zeros((len(Y), 1), np.float32)
+        for fold, predicted in zip(self.folds, predictions, strict=True):
+            total[fold.held_out] += predicted[fold.held_out]
+            n_predictions[fold.held_out] += 1
+        return np.mean(coefficients, axis=0), total / n_predictions.clip(1)
+
+
+def choose_penalty(design: Design, folds: Sequence[Fold], Y: np.ndarray) -> float:
+    """The penalty with the least held-out squared error, found by walking downhill from the middle of `PENALTIES`."""
+    grams = design.grams(folds)
+    held_out = np.unique(np.concatenate([fold.held_out for fold in folds]))
+
+    @cache
+    def error(choice: int) -> float:
+        if not 0 <= choice < len(PENALTIES):
+            return np.inf
+        _, predicted = CrossFittedRidge(design, folds, PENALTIES[choice], grams).fit(Y)
+        residual = (predicted - Y) * design.root_weight
+        return float(np.square(residual[held_out]).sum(dtype=float))
+
+    best = len(PENALTIES) // 2
+    for direction in (-1, 1):
+        while error(best + direction) < error(best):
+            best += direction
+    return PENALTIES[best]

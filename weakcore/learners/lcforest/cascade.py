@@ -1,58 +1,66 @@
-"""A trained LCForest: layers of forests, each reading the features and the votes of the layer before."""
+"""Trained cascades. Each layer reads the features and what the layer before made of them."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 
-from weakcore.labels.recorded.likelihood import Recorded
 from weakcore.labels.targets import MULTILABEL
 from weakcore.learners.basis import LinearModel
-from weakcore.learners.blend import Mix, mix
+from weakcore.learners.blend import Mix
 from weakcore.learners.forest import Forest
-from weakcore.learners.ridge import JUDGED_CELLS
+from weakcore.learners.lcforest.readout import Readout
 
 
-class Readout(Struct, frozen=True, eq=False):
-    """From a mean of recorded tags to the log-odds of the true tag."""
-
-    frequency: np.ndarray
-    weights: np.ndarray
-    bias: np.ndarray
-
-    @staticmethod
-    def inputs(labels_start: np.ndarray | float, rate: np.ndarray, frequency: np.ndarray) -> list[np.ndarray]:
-        """Roughly the log-odds of rate / c, and how far each row is from having any likely tag."""
-        chance = rate.clip(0) / frequency
-        lonely = -np.log(chance.max(1, keepdims=True).clip(0.05, 1)) * (rate.shape[1] > 1)
-        return [np.log(chance + 0.005) + 2 * chance, lonely + np.zeros_like(chance) + labels_start]
-
-    @classmethod
-    def fit(cls, labels: Recorded, rate: np.ndarray) -> Readout:
-        rows = np.arange(0, len(rate), rate.size // JUDGED_CELLS + 1)
-        some = labels.take(rows)
-        found = mix(some, cls.inputs(some.initial_scores(), rate[rows], labels.frequency))
-        return cls(
-            labels.frequency, found.weights, found.shift(some) + (1 - found.weights[0]) * labels.initial_scores()
-        )
-
-    def scores(self, rate: np.ndarray) -> np.ndarray:
-        return Mix(self.weights, self.bias, 0).scores(self.inputs(0.0, rate, self.frequency))
+def weighted_sum(weights: np.ndarray, rates: Sequence[np.ndarray]) -> np.ndarray:
+    return Mix(weights, np.zeros(1, np.float32), 0).scores(rates)
 
 
-class Cascade(Struct, frozen=True, eq=False, tag="cascade"):
-    layers: tuple[tuple[Forest, ...], ...]
+class BlendedCascade(Struct, frozen=True, eq=False):
+    """The cascade of `best` and `quick`. A layer's output is a rate, P(recorded | features), of shape (n, K):
+
+        rate_l = weights[l] · (rate_{l−1}, its forests on the features and rate_{l−1}, its ridges on the features)
+
+    The first layer has no earlier rate, and its first weight is 0. Each of `ridges` serves every layer, with K outputs
+    for each, so that its basis is stored and worked out once.
+    """
+
+    forests: tuple[tuple[Forest, ...], ...]
     ridges: tuple[LinearModel, ...]
     weights: np.ndarray
+    readout: Readout
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        by_layer = [np.hsplit(ridge.scores(X), len(self.forests)) for ridge in self.ridges]
+        rate = np.zeros((len(X), len(self.readout.frequency)), np.float32)
+        for depth, (forests, weights) in enumerate(zip(self.forests, self.weights, strict=True)):
+            inputs = np.hstack([X, rate]) if depth else X
+            members = [forest.scores(inputs) for forest in forests] + [outputs[depth] for outputs in by_layer]
+            rate = weighted_sum(weights, [rate, *members])
+        return self.readout.scores(rate)
+
+
+class VotingCascade(Struct, frozen=True, eq=False):
+    """The published cascade, in which a layer reads the votes of each forest before it.
+
+    Run files of versions 1 and 2 hold one for every preset. Only they have ridges and a readout.
+    """
+
+    layers: tuple[tuple[Forest, ...], ...]
+    weights: np.ndarray
     """For every layer's forests, then the ridges."""
-    readout: Readout | None
+    ridges: tuple[LinearModel, ...] = ()
+    readout: Readout | None = None
     """None if the weighted mean is the probability itself."""
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        outputs: list[np.ndarray] = []
+        all_votes: list[np.ndarray] = []
         inputs = X
         for forests in self.layers:
             votes = [forest.scores(inputs) for forest in forests]
-            inputs, outputs = np.hstack([X, *votes]), outputs + votes
-        rate = Mix(self.weights, np.zeros(1), 0).scores(outputs + [ridge.scores(X) for ridge in self.ridges])
+            inputs = np.hstack([X, *votes])
+            all_votes += votes
+        rate = weighted_sum(self.weights, all_votes + [ridge.scores(X) for ridge in self.ridges])
         return self.readout.scores(rate) if self.readout else MULTILABEL.link(rate)

@@ -1,150 +1,260 @@
-"""Growing LCForest: each layer learns from the features, the last layer's votes and its label complement."""
+"""LCForest in the presets `best` and `quick`: a cascade within each fold, grown for as long as a new layer helps."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
 import numpy as np
+from msgspec import structs
 from scipy.optimize import nnls
 
+from weakcore.events import Layer
 from weakcore.labels.recorded.likelihood import Recorded
-from weakcore.learners.blend import Mix
+from weakcore.learners.basis import Basis
 from weakcore.learners.callback import Callback
-from weakcore.learners.lcforest.cascade import Cascade, Readout
+from weakcore.learners.forest import Forest
+from weakcore.learners.lcforest import published
+from weakcore.learners.lcforest.cascade import BlendedCascade, weighted_sum
 from weakcore.learners.lcforest.complement import Complement
-from weakcore.learners.lcforest.layers import bagged_forests, most_layers, published_forests, ridges
-from weakcore.learners.lcforest.tice import quarters, tice
-from weakcore.learners.problem import Problem
+from weakcore.learners.lcforest.fold import FOREST_NAMES, FoldCascade, FoldLayer
+from weakcore.learners.lcforest.progress import report_layer
+from weakcore.learners.lcforest.readout import Readout
+from weakcore.learners.problem import Problem, Stream
+from weakcore.learners.ridge import CrossFittedRidge, Design, choose_penalty
+from weakcore.learners.scaling import Scaler
 from weakcore.learners.step import Learned, Member, Step
+from weakcore.parallel import each
 from weakcore.settings import Settings
 
-DEEP_SHARE = 0.2
+
+class Recipe(NamedTuple):
+    most_layers: int
+    n_inner_folds: int
+    n_trees: int
+    """In each of a layer's two forests, over all folds."""
+    n_landmarks: int
+    linear_ridge: bool
+
+
+RECIPES = {"best": Recipe(3, 4, 60, 800, True), "quick": Recipe(2, 3, 30, 300, False)}
+LONG_TABLE_RECIPES = RECIPES | {"best": Recipe(2, 3, 30, 1200, True)}
+LONG = 10_000
+"""With more rows than this, trees take long and the ridges have enough to go on."""
+LEAST_GAIN = 2
+"""A layer is used if it lowers the held-out error by so many standard errors, which chance does one time in forty."""
+PENALTY_SHARE = 1 / 3
+"""The penalty is chosen for one ridge on the recorded tags. A mean of many, on completed tags, needs less."""
+BLEND_PENALTY = 1e-3
+"""As a share of the members' mean square. It splits the weight between members that are all but equal."""
 
 
 class Depth(NamedTuple):
-    """The cascade after one layer, and the held-out output of each member that its weights choose among."""
+    """The cascade down to some layer."""
 
     step: Step
-    cascade: Cascade
-    outputs: dict[str, np.ndarray]
+    cascade: BlendedCascade
+    other_tags_shift: np.ndarray
+    member_rates: dict[str, np.ndarray]
+    """The held-out rates of the last layer's forests and ridges."""
 
 
 def learn(problem: Problem, settings: Settings, callback: Callback) -> Learned:
-    """As published, the last layer predicts. Otherwise the depth with the best held-out likelihood does."""
-    most, history = most_layers(problem, settings), []
-    callback.on_progress(0.03, "Growing layer 1")
+    if settings.preset == "published":
+        return published.learn(problem, settings, callback)
+    most_layers = _recipe(problem, settings).most_layers
+    depths = []
+    report_layer(callback, None, most_layers)
     for depth in _grow(problem, settings):
-        callback.on_step(depth.step)
-        callback.on_progress(
-            0.03 + 0.89 * depth.step.number / most, f"Growing layer {min(depth.step.number + 1, most)}"
-        )
-        history.append(depth)
-    labels, members = cast(Recorded, depth.step.problem.labels), []
-    if depth.outputs:
-        depth = min(history, key=lambda depth: depth.step.problem.held_out_labels.loss(depth.step.held_out_scores()))
-        readout, shares = (
-            cast(Readout, depth.cascade.readout),
-            depth.cascade.weights / (depth.cascade.weights.sum() or 1),
-        )
-        for (name, output), share in zip(depth.outputs.items(), shares, strict=True):
-            scores = readout.scores(_least_squares([output], labels)[1])
-            members.append(Member(name, scores[problem.held_out], share, depth.step.number))
-    layers = tuple(depth.step.layer for depth in history if depth.step.layer)
-    return Learned(depth.cascade, labels, depth.step.held_out_scores(), members, depth.step.threshold, layers)
+        report_layer(callback, depth.step, most_layers)
+        depths.append(depth)
+
+    layers = tuple(cast(Layer, depth.step.layer) for depth in depths)
+    used = [depth for depth, layer in zip(depths, layers, strict=True) if layer.helps]
+    last = used[-1]
+    return Learned(
+        last.cascade,
+        last.step.problem.labels,
+        last.step.held_out_scores(),
+        _members(used),
+        layers=layers,
+        other_tags_shift=last.other_tags_shift,
+    )
 
 
 def steps(problem: Problem, settings: Settings) -> Iterator[Step]:
     """A cascade for a curve to compare with. On labels taken as complete every flag is set at once, after one layer."""
+    if settings.preset == "published":
+        return published.steps(problem, settings)
     return (depth.step for depth in _grow(problem, settings))
 
 
+def _recipe(problem: Problem, settings: Settings) -> Recipe:
+    recipe = (LONG_TABLE_RECIPES if len(problem.X) > LONG else RECIPES)[settings.preset]
+    return recipe._replace(most_layers=settings.rounds or recipe.most_layers, n_trees=settings.trees or recipe.n_trees)
+
+
 def _grow(problem: Problem, settings: Settings) -> Iterator[Depth]:
-    published, labels = settings.preset == "published", cast(Recorded, problem.labels)
-    smooth = {} if published else ridges(problem, settings)
-    complement, inputs, layers = None, problem.X, []
-    outputs: dict[str, np.ndarray] = {}
-    for number in range(1, most_layers(problem, settings) + 1):
-        targets = complement.labels if complement else labels.observed
-        grown = (published_forests if published else bagged_forests)(problem, settings, inputs, targets, number)
-        layers.append(tuple(forest for forest, _ in grown.values()))
-        votes = rates = np.array([rate for _, rate in grown.values()])
-        if published:
-            if complement is None:
-                # TIcE sets the bounds, as published. It is only a lower bound, and too loose to estimate scores with.
-                complement = Complement(_by_tice(problem, labels), settings.theta, capped=False)
-                labels = labels.fit_parameters(labels, labels.target.link(rates.mean(0)))
-            cascade = Cascade(tuple(layers), (), np.r_[np.zeros(4 * number - 4), np.full(4, 0.25)], None)
-            scores, threshold, members = (
-                labels.target.link(rates.mean(0)),
-                settings.theta - 1e-6,
-                {},
-            )  # reaching θ counts
-        else:
-            outputs |= {f"{name}, layer {number}": rate for name, (_, rate) in grown.items()}
-            members = outputs | {name: rate for name, (_, rate) in smooth.items()}
-            weights, rate = _least_squares(list(members.values()), labels)
-            if complement is None:
-                labels, shallow = labels.fit_parameters(labels, labels.target.link(rate)), weights
-                complement = Complement(labels, settings.theta, capped=True)
-            weights = _limit_depth(weights, shallow, len(grown))
-            rate = Mix(weights, np.zeros(1), 0).scores(list(members.values()))
-            readout = Readout.fit(labels, rate)
-            cascade = Cascade(tuple(layers), tuple(model for model, _ in smooth.values()), weights, readout)
-            scores = readout.scores(rate)
-            threshold = _best_threshold(labels, labels.target.probability(scores))
-            # A forest's rate tops out at the share of the true tags that it was shown, so θ applies to their ratio.
-            shown = (complement.count(targets) / complement.bound.clip(1)).clip(labels.frequency, 1)
-            votes = (rates / shown).clip(0, 1)
-        held, layer = problem.held_out, complement.update(votes)
-        step = Step(number, replace(problem, labels=labels), scores[held].view, cascade.scores, True)
-        yield Depth(replace(step, threshold=threshold, layer=layer, votes=votes[:, held]), cascade, members)
-        if layer.flagged.all():
+    """Layer after layer, until one doesn't help, every tag is at its bound, or the recipe allows no more."""
+    recipe, labels = _recipe(problem, settings), cast(Recorded, problem.labels)
+    designs = _designs(problem, recipe)
+    cascades = _start_cascades(problem, recipe, list(designs.values()))
+    trees_per_inner_fold = max(round(recipe.n_trees / len(problem.folds) / recipe.n_inner_folds), 1)
+    builder = _ModelBuilder(problem, list(designs.values()))
+    rates = [np.zeros(labels.observed.shape, np.float32)] * len(cascades)
+    complement, previous_rate = None, None
+
+    for number in range(1, recipe.most_layers + 1):
+        grown = [cascade.grow_layer(number, trees_per_inner_fold * recipe.n_inner_folds) for cascade in cascades]
+        members = [[rate, *layer.rates] for rate, layer in zip(rates, grown, strict=True)]
+        weights, rates = _blend(problem, members)
+
+        held_out_rate = _held_out(problem, rates)
+        if number == 1:
+            labels = labels.fit_parameters(labels.take(problem.held_out), labels.target.link(held_out_rate))
+            problem = replace(problem, labels=labels)
+        readout = Readout.fit(cast(Recorded, problem.held_out_labels), held_out_rate)
+        held_out_scores = readout.scores(held_out_rate)
+        helps = previous_rate is None or _improves(problem, previous_rate, held_out_rate)
+
+        shift, belief = _complete(problem, cascades, rates, readout, settings.theta)
+        complement = complement or Complement(labels, settings.theta, stops_at_bound=True)
+        layer = structs.replace(complement.update(belief), helps=helps)
+        model = builder.add_layer(grown, weights, readout)
+        votes = belief[None, problem.held_out]
+        step = Step(number, problem, held_out_scores.view, model.scores, calibrated=True, layer=layer, votes=votes)
+        by_member = zip(*(layer.rates for layer in grown), strict=True)
+        member_rates = [_held_out(problem, fold_rates) for fold_rates in by_member]
+        yield Depth(step, model, shift, dict(zip([*FOREST_NAMES, *designs], member_rates, strict=True)))
+        if not helps or layer.flagged.all():
             return
-        inputs = np.hstack([problem.X, *rates])
+        previous_rate = held_out_rate
 
 
-def _by_tice(problem: Problem, labels: Recorded) -> Recorded:
-    if labels.has_parameters:
-        return labels
-    rows = np.arange(labels.n_rows)
-    if np.ptp(labels.weight):
-        rows = problem.rng(7).choice(rows, len(rows), p=labels.weight / labels.weight.sum())
-    codes, found = quarters(problem.X[rows]), np.empty(labels.n_outputs)
-    for k in range(labels.n_outputs):
-        problem.check_cancelled()
-        found[k] = tice(codes, labels.observed[rows, k], problem.rng(7, k))
-    return labels.with_frequency(found)
+def _designs(problem: Problem, recipe: Recipe) -> dict[str, Design]:
+    """The ridges' design matrices, by name. They depend on the features and weights, and not on the tags."""
+    weight = problem.labels.weight / problem.labels.min_weight
+    key = ("designs", weight.sum())
+    if key not in problem.cache:
+        scaler = Scaler.fit(problem.X, problem.rng(Stream.SCALER))
+        bases = {"kernel ridge": Basis.kernel(scaler, problem.X, recipe.n_landmarks, problem.rng(Stream.LANDMARKS))}
+        if recipe.linear_ridge:
+            bases["linear ridge"] = Basis(scaler)
+        designs = each(lambda basis: Design(basis, problem.X, weight, problem.check_cancelled), bases.values())
+        problem.cache[key] = dict(zip(bases, designs, strict=True))
+    return problem.cache[key]
 
 
-def _least_squares(outputs: list[np.ndarray], labels: Recorded) -> tuple[np.ndarray, np.ndarray]:
-    """The non-negative weights with which held-out outputs come nearest to the recorded tags, and their mix."""
-    A = np.array([output.ravel() for output in outputs])
-    weighted = A * np.repeat(labels.weight.astype(np.float32), labels.n_outputs)
-    gram = (weighted @ A.T).astype(float)
-    root = np.linalg.cholesky(gram + (1e-3 * gram.diagonal().mean() + 1e-6) * np.eye(len(A)))
-    weights = nnls(root.T, np.linalg.solve(root, weighted @ labels.observed.ravel().astype(np.float32)))[0]
-    return weights, (weights.astype(np.float32) @ A).reshape((labels.n_rows, labels.n_outputs))
+def _start_cascades(problem: Problem, recipe: Recipe, designs: list[Design]) -> list[FoldCascade]:
+    """One for each fold. The ridges' penalties are chosen once, among the training rows of the largest fold."""
+    cascades = [FoldCascade(problem, fold, recipe.n_inner_folds) for fold in problem.folds]
+    largest = max(cascades, key=lambda cascade: len(cascade.fold.train))
+    folds = [fold._replace(held_out=np.setdiff1d(largest.fold.train, fold.train)) for fold in largest.inner_folds]
+    penalties = each(lambda design: PENALTY_SHARE * choose_penalty(design, folds, largest.targets), designs)
+
+    def factorise(cascade: FoldCascade) -> None:
+        pairs = zip(designs, penalties, strict=True)
+        cascade.ridges = [CrossFittedRidge(design, cascade.inner_folds, penalty) for design, penalty in pairs]
+
+    each(factorise, cascades)
+    return cascades
 
 
-def _limit_depth(weights: np.ndarray, shallow: np.ndarray, forests: int) -> np.ndarray:
-    """Move toward the first layer's own weights until deeper layers have no more than their share.
+def _held_out(problem: Problem, by_fold: Sequence[np.ndarray]) -> np.ndarray:
+    """From an (n, K) array for each fold, the rows that the fold holds out, in the order of `problem.held_out`."""
+    return np.concatenate([values[fold.held_out] for fold, values in zip(problem.folds, by_fold, strict=True)])
 
-    A row's recorded tags vote on its neighbours' complement, from which the next layer learns. So deeper layers look
-    better on held-out rows than they are on new ones.
+
+def _blend(problem: Problem, members: list[list[np.ndarray]]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Non-negative least squares of the held-out rows' recorded tags on the members' rates.
+
+    `members` has, for each fold, each member's (n, K) rate. Returns the weights from all held-out rows, and each
+    fold's blend under the weights from the other folds' rows, so that no row has a say in its own score.
     """
-    extra = len(weights) - len(shallow)
-    trust = DEEP_SHARE / max(weights[forests : forests + extra].sum() / (weights.sum() or 1), DEEP_SHARE)
-    return trust * weights + (1 - trust) * np.insert(shallow, forests, np.zeros(extra))
+    labels = cast(Recorded, problem.labels)
+    moments = []
+    for fold, rates in zip(problem.folds, members, strict=True):
+        columns = np.array([values[fold.held_out].ravel() for values in (*rates, labels.observed)], float)
+        cell_weight = np.repeat(labels.weight[fold.held_out], labels.n_outputs)
+        moments.append((columns * cell_weight) @ columns.T)
+    total = np.sum(moments, axis=0)
+    n_scoring_folds = sum(len(fold.held_out) > 0 for fold in problem.folds)
+    fold_weights = [_least_squares(total - own if n_scoring_folds > 1 else total) for own in moments]
+    return _least_squares(total), list(map(weighted_sum, fold_weights, members))
 
 
-def _best_threshold(labels: Recorded, probability: np.ndarray) -> float:
-    """The threshold with the best estimated micro F1. With calibrated probabilities it is half that score."""
-    threshold = 0.35
-    for _ in range(3):
-        predicted = probability > threshold
-        hits = (labels.weight @ (predicted & labels.observed) / labels.frequency).sum()
-        flagged, positive = (labels.weight @ predicted).sum(), labels.prior.sum() * labels.weight.sum()
-        threshold = max(float(min(hits, flagged) / (flagged + positive + 1e-9)), 0.1)
-    return threshold
+def _least_squares(moments: np.ndarray) -> np.ndarray:
+    """The w ≥ 0 that minimises |Aw − y|², given [A y]ᵀ[A y]. With AᵀA = LLᵀ, that is also |Lᵀw − L⁻¹Aᵀy|²."""
+    gram, cross = moments[:-1, :-1], moments[:-1, -1]
+    penalty = BLEND_PENALTY * (gram.diagonal().mean() or 1)
+    root = np.linalg.cholesky(gram + penalty * np.eye(len(gram)))
+    return nnls(root.T, np.linalg.solve(root, cross))[0]
+
+
+def _improves(problem: Problem, before: np.ndarray, after: np.ndarray) -> bool:
+    """A paired test on the held-out rows' squared errors, in which a group of rows counts as one observation."""
+    labels = cast(Recorded, problem.held_out_labels)
+    gain_by_cell = (before - labels.observed) ** 2 - (after - labels.observed) ** 2
+    gain_by_row = labels.weight * gain_by_cell.sum(axis=1)
+    group = np.unique(problem.splitter.groups[problem.held_out], return_inverse=True)[1]
+    gain_by_group = np.bincount(group, gain_by_row)
+    standard_error = np.sqrt(len(gain_by_group) * gain_by_group.var())
+    return bool(gain_by_group.sum() > LEAST_GAIN * standard_error)
+
+
+def _complete(
+    problem: Problem, cascades: list[FoldCascade], rates: list[np.ndarray], readout: Readout, theta: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Work out every fold's complement. Returns the held-out rows' shifts by their other tags, and all rows' beliefs.
+
+    A row that no fold holds out, as the earliest are with a split by time, gets its belief from an inner fold.
+    """
+    labels = cast(Recorded, problem.labels)
+
+    def complete(pair: tuple[FoldCascade, np.ndarray]) -> np.ndarray:
+        cascade, rate = pair
+        return cascade.complete(labels, rate, readout.scores(rate).astype(np.float32), theta)
+
+    shifts = each(complete, zip(cascades, rates, strict=True))
+    scores = np.tile(labels.initial_scores(), (labels.n_rows, 1))
+    for fold, rate, shift in zip(problem.folds, rates, shifts, strict=True):
+        rows = np.setdiff1d(fold.train, problem.held_out)
+        scores[rows] = readout.scores(rate[rows]) + shift[rows]
+    held_out_shift = _held_out(problem, shifts)
+    scores[problem.held_out] = readout.scores(_held_out(problem, rates)) + held_out_shift
+    return held_out_shift, labels.posterior(scores)
+
+
+class _ModelBuilder:
+    """Merges the predicting folds' layers into one cascade: their trees are pooled and their ridges averaged."""
+
+    def __init__(self, problem: Problem, designs: list[Design]) -> None:
+        self.folds, self.designs = problem.folds, designs
+        self.forests: list[tuple[Forest, ...]] = []
+        self.coefficients: list[np.ndarray] = [np.empty((design.matrix.shape[1], 0), np.float32) for design in designs]
+        self.weights: list[np.ndarray] = []
+
+    def add_layer(self, grown: list[FoldLayer], weights: np.ndarray, readout: Readout) -> BlendedCascade:
+        predicting = [layer for layer, fold in zip(grown, self.folds, strict=True) if fold.predicts]
+        self.forests.append(tuple(map(Forest.pool, zip(*(layer.forests for layer in predicting), strict=True))))
+        for k, earlier in enumerate(self.coefficients):
+            mean = np.mean([layer.ridge_coefficients[k] for layer in predicting], axis=0)
+            self.coefficients[k] = np.hstack([earlier, mean])
+        self.weights.append(weights)
+        ridges = tuple(map(Design.model, self.designs, self.coefficients))
+        return BlendedCascade(tuple(self.forests), ridges, np.array(self.weights), readout)
+
+
+def _members(depths: list[Depth]) -> list[Member]:
+    """Every forest and ridge of the layers that are used, with its share of the final rate."""
+    cascade = depths[-1].cascade
+    weights = cascade.weights[:, 1:].copy()
+    for depth in range(1, len(weights)):
+        weights[:depth] *= cascade.weights[depth, 0]
+    shares = weights / (weights.sum() or 1)
+    return [
+        Member(f"{name}, layer {number}", cascade.readout.scores(rate), float(share), number)
+        for number, (depth, layer_shares) in enumerate(zip(depths, shares, strict=True), 1)
+        for (name, rate), share in zip(depth.member_rates.items(), layer_shares, strict=True)
+    ]

@@ -49,6 +49,7 @@ class LayerRecord(Record):
     cells: np.ndarray
     right: np.ndarray | None
     wrong: np.ndarray | None
+    helps: bool | None = None
 
     @classmethod
     def of(cls, layer: Layer) -> Self:
@@ -63,6 +64,7 @@ class LayerRecord(Record):
             cells=layer.cells,
             right=layer.right,
             wrong=layer.wrong,
+            helps=layer.helps,
         )
 
     def restore(self) -> Layer:
@@ -77,4 +79,5 @@ class LayerRecord(Record):
             cells=self.cells,
             right=self.right,
             wrong=self.wrong,
+            helps=self.helps,
         )

@@ -9,7 +9,8 @@ from weakcore.learners.basis import Basis, LinearModel
 from weakcore.learners.boosting import BoostedTrees
 from weakcore.learners.ensemble import Blend
 from weakcore.learners.forest import Forest
-from weakcore.learners.lcforest.cascade import Cascade, Readout
+from weakcore.learners.lcforest.cascade import BlendedCascade, VotingCascade
+from weakcore.learners.lcforest.readout import Readout
 from weakcore.learners.network import Networks
 from weakcore.learners.scaling import Scaler
 from weakcore.learners.screening import Narrow
@@ -58,15 +59,19 @@ class ForestRecord(Record, tag="forest"):
     def of(cls, forest: Forest) -> Self:
         return cls(
             trees=TreesRecord.of(forest.trees),
-            width=forest.width,
+            width=forest.n_outputs,
             values=forest.values,
-            labels=forest.labels,
+            labels=forest.outputs,
             offsets=forest.offsets,
         )
 
     def restore(self) -> Forest:
         return Forest(
-            trees=self.trees.restore(), width=self.width, values=self.values, labels=self.labels, offsets=self.offsets
+            trees=self.trees.restore(),
+            n_outputs=self.width,
+            values=self.values,
+            outputs=self.labels,
+            offsets=self.offsets,
         )
 
 
@@ -163,14 +168,14 @@ class ReadoutRecord(Record):
         return Readout(frequency=self.frequency, weights=self.weights, bias=self.bias)
 
 
-class CascadeRecord(Record, tag="cascade"):
+class VotingCascadeRecord(Record, tag="cascade"):
     layers: tuple[tuple[ForestRecord, ...], ...]
     ridges: tuple[LinearRecord, ...]
     weights: np.ndarray
     readout: ReadoutRecord | None
 
     @classmethod
-    def of(cls, cascade: Cascade) -> Self:
+    def of(cls, cascade: VotingCascade) -> Self:
         return cls(
             layers=tuple(tuple(map(ForestRecord.of, layer)) for layer in cascade.layers),
             ridges=tuple(map(LinearRecord.of, cascade.ridges)),
@@ -178,12 +183,36 @@ class CascadeRecord(Record, tag="cascade"):
             readout=None if cascade.readout is None else ReadoutRecord.of(cascade.readout),
         )
 
-    def restore(self) -> Cascade:
-        return Cascade(
+    def restore(self) -> VotingCascade:
+        return VotingCascade(
             layers=tuple(tuple(forest.restore() for forest in layer) for layer in self.layers),
             ridges=tuple(ridge.restore() for ridge in self.ridges),
             weights=self.weights,
             readout=None if self.readout is None else self.readout.restore(),
+        )
+
+
+class BlendedCascadeRecord(Record, tag="blended cascade"):
+    forests: tuple[tuple[ForestRecord, ...], ...]
+    ridges: tuple[LinearRecord, ...]
+    weights: np.ndarray
+    readout: ReadoutRecord
+
+    @classmethod
+    def of(cls, cascade: BlendedCascade) -> Self:
+        return cls(
+            forests=tuple(tuple(map(ForestRecord.of, layer)) for layer in cascade.forests),
+            ridges=tuple(map(LinearRecord.of, cascade.ridges)),
+            weights=cascade.weights,
+            readout=ReadoutRecord.of(cascade.readout),
+        )
+
+    def restore(self) -> BlendedCascade:
+        return BlendedCascade(
+            forests=tuple(tuple(forest.restore() for forest in layer) for layer in self.forests),
+            ridges=tuple(ridge.restore() for ridge in self.ridges),
+            weights=self.weights,
+            readout=self.readout.restore(),
         )
 
 
@@ -202,7 +231,7 @@ class BagModelRecord(Record):
         )
 
 
-ScorerRecord = BlendRecord | CascadeRecord
+ScorerRecord = BlendRecord | VotingCascadeRecord | BlendedCascadeRecord
 
 LEARNER_RECORDS: dict[type, Any] = {
     BoostedTrees: BoostedTreesRecord,
@@ -211,7 +240,8 @@ LEARNER_RECORDS: dict[type, Any] = {
     Networks: NetworksRecord,
     Narrow: NarrowRecord,
     Blend: BlendRecord,
-    Cascade: CascadeRecord,
+    VotingCascade: VotingCascadeRecord,
+    BlendedCascade: BlendedCascadeRecord,
 }
 
 
