@@ -10,7 +10,7 @@ import streamlit as st
 from pages.shared import specs
 from weakcore.runs.spec import Spec
 from weakcore.storage.workspace import Project
-from weakcore.tables.options import ReadOptions
+from weakcore.tables.options import COLUMN_TYPES, ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,10 +44,11 @@ def role(column: Column, spec: Spec) -> str:
 
 def listing(table: Table, kinds: list[Column], spec: Spec, options: ReadOptions) -> list[dict[str, object]]:
     """One row for each column. `options` are those that the user has set."""
+    set_by_user = {name: f"{COLUMN_TYPES[column_type]} (set by you)" for name, column_type in options.types.items()}
     return [
         {
             "Column": column.name,
-            "Type": column.kind.capitalize() + " (set by you)" * (column.name in options.types),
+            "Type": set_by_user.get(column.name, column.kind).capitalize(),
             "Cells that don't fit": len(table.misfits.get(column.name, ())) or None,
             "Role": role(column, spec),
         }

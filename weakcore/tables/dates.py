@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from weakcore.tables.durations import CLOCK, parse_durations
 from weakcore.tables.numbers import cast_all
 from weakcore.tables.options import DATE_ORDERS
-from weakcore.tables.text import LEAST_ALIKE, MOST_MISFITS, Text, distinct, drop_blanks, sample_values
+from weakcore.tables.text import LEAST_ALIKE, MOST_MISFITS, Text, as_mask, distinct, drop_blanks, sample_values
 
 _NO_DATE = np.datetime64("NaT", "us")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
@@ -137,7 +137,8 @@ def detect_dates(text: Text, few: Text, cell_formats: str | None) -> tuple[str |
     all_formats = cell_formats in (None, "apply")
     lookalike = all_formats and spans_the_calendar(few)
     forms = _BASIC_FORMS + _RARER_FORMS * all_formats + _LOOKALIKE_FORMS * lookalike
-    if not len(few) or _share_of_dates(few, forms) < LEAST_ALIKE:
+    has_a_year = len(few) and as_mask(pc.match_substring_regex(few, r"\d\d")).mean() >= LEAST_ALIKE  # a quick test
+    if not has_a_year or _share_of_dates(few, forms) < LEAST_ALIKE:
         return None, {}
     text = drop_blanks(text)
     column_type = "date" if lookalike else None

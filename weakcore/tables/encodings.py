@@ -32,7 +32,7 @@ def to_utf8(data: bytes, encoding: str | None, earlier: str | None) -> tuple[byt
             return data.decode(encoding).encode(), encoding
         bounds = pa.py_buffer(np.array([0, len(data)], dtype=np.int64))
         as_one_string = pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(data))
-        as_one_string.validate(full=True)  # `bytes.decode` makes a copy, and takes five times as long
+        as_one_string.validate(full=True)  # `bytes.decode` makes a copy, and takes ten times as long
         return data, encoding
     except (ValueError, LookupError):
         raise InputError(

@@ -61,7 +61,7 @@ def frame_to_csv(frame: pd.DataFrame, like: Table | None = None, tabs: bool = Fa
     """UTF-8, with the byte-order mark by which Excel knows it.
 
     If `like` had semicolons, so has this, and decimal commas too unless `like` had decimal points. Arrow's own writer
-    quotes all text or none, and `DataFrame.to_csv` takes over twice as long.
+    quotes all text or none, and `DataFrame.to_csv` takes three times as long.
     """
     separator, decimal = ",", "."
     if like is not None and like.options.separator == "semicolon":

@@ -110,7 +110,7 @@ def _is_plain(text: Text) -> Text:
 
 
 def _to_points(text: Text) -> Text:
-    """1.234,5 as 1'234.5. Swapping bytes in Arrow's buffer is over five times as fast as `pc.replace_substring`."""
+    """1.234,5 as 1'234.5. Swapping bytes in Arrow's buffer is three times as fast as `pc.replace_substring`."""
     if isinstance(text, pa.ChunkedArray):
         return pa.chunked_array([_to_points(chunk) for chunk in text.chunks], text.type)
     validity, offsets, letters = text.buffers()
