@@ -81,3 +81,16 @@ def test_bag_labels_that_are_counts_or_shares_are_named_as_such(cells, positive,
         KINDS["mil"].read(table, Marks(label=("bad",), bag="lot", positive=positive))
     every_level = Marks(label=("bad",), bag="lot", positive=tuple(cells.split()[1:]))
     assert KINDS["mil"].read(table, every_level).naive_labels[:, 0].tolist() == [False, True, True]
+
+
+def test_a_category_stays_one_in_a_later_file_that_has_only_its_odd_values(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"slot": rng.choice(["08:00", "night"], 200), "screen": rng.choice(["4K", "HD"], 200)})
+    frame["x"] = rng.normal(size=200)
+    odd = (frame["slot"] == "08:00") & (frame["screen"] == "4K")
+    frame.assign(seen=odd & (rng.random(200) < 0.6)).to_csv("all.csv", index=False)
+    frame[odd].to_csv("odd.csv", index=False)
+    assert main(["train", "all.csv", "--method", "pu", "--label", "seen", *QUICK, "--out", "run"]) == 0
+    later = read_for(load_run(tmp_path / "run"), "odd.csv").frame
+    assert later[["slot", "screen"]].drop_duplicates().to_numpy().tolist() == [["08:00", "4K"]]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.features.changes import Comparison, compare_with_training
+from weakcore.features.dates import DateEncoder
 from weakcore.labels.reading import read_bag_ids
 from weakcore.model import Model
 from weakcore.runs.run import Run
@@ -43,6 +44,9 @@ def read_for(run: Run, source: Path | str | bytes, name: str = "", options: Read
     """A file to score. Its types, and unclear dates and shares, are read as in the file that the run learned from."""
     learned = set(map(name_key, run.model.features.columns))
     table = read_table(source, name, options, lambda column: name_key(column) in learned, earlier=run.source.options)
+    if table.options.all_formats:
+        encoders = run.model.features.encoders
+        table = table.with_categories_as_text([e.column for e in encoders if not isinstance(e, DateEncoder)])
     return on_scales(table, run.source.scales)
 
 

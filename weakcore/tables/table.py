@@ -1,5 +1,6 @@
 """A table as it was read."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from weakcore.tables.names import find_columns
 from weakcore.tables.options import ReadOptions
-from weakcore.tables.text import as_text, unique_names
+from weakcore.tables.text import as_text, name_key, unique_names
 
 
 class SetAside(NamedTuple):
@@ -53,8 +54,24 @@ class Table:
         return replace(self, frame=frame, written=written, row_ids=self.row_ids[:rows], misfits=misfits)
 
     def as_written(self, rows: np.ndarray) -> pd.DataFrame:
-        """These rows of `written`, under the names of `frame`, which are never blank or repeated."""
-        return self.written.iloc[rows].set_axis(self.frame.columns, axis=1)
+        """These rows of `written_by_name`."""
+        return self.written_by_name.iloc[rows]
+
+    def with_categories_as_text(self, columns: Collection[str]) -> "Table":
+        """The table with those of these columns back as text that only look like dates, durations or multiples.
+
+        A column that held 08:00 and "night", or 4K and HD, may have only 08:00 or 4K in a later file.
+        """
+        wanted = set(map(name_key, columns))
+        frame, misfits = self.frame.copy(deep=False), dict(self.misfits)
+        for at, (name, typed) in enumerate(self.frame.items()):
+            if name_key(str(name)) not in wanted or typed.dtype.kind not in "iufMm":
+                continue
+            text = self.cells(str(name))
+            if typed.dtype.kind in "Mm" or text[typed.notna()].str.contains(r"\d ?[^\W\dEe]").any():
+                frame.isetitem(at, text.array)
+                misfits.pop(str(name), None)
+        return replace(self, frame=frame, misfits=misfits)
 
     @property
     def written_by_name(self) -> pd.DataFrame:
