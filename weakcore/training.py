@@ -55,7 +55,11 @@ class Fit(Struct, frozen=True, dict=True, eq=False, kw_only=True):
 
     def posterior(self, probability: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The belief in these rows' true labels, given their weak ones and `table_probability`. Bags must be whole."""
-        return self.labels.take(rows).posterior(self.labels.target.link(probability[rows]))
+        scores = self.labels.target.link(probability[rows])
+        if (shift := self.held_out.other_tags_shift) is not None:
+            place = pd.Index(self.held_out.rows).get_indexer(pd.Index(rows))
+            scores[place >= 0] += shift[place[place >= 0]]
+        return self.labels.take(rows).posterior(scores)
 
     @cached_property
     def sampling_plan(self) -> SamplingPlan:

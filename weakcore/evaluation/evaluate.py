@@ -34,6 +34,8 @@ class HeldOut(Struct, frozen=True, eq=False):
     """(m,) each row's bag's, where bags have a model of their own."""
     unseen: float
     """The share of the training rows that such a model lacked."""
+    other_tags_shift: np.ndarray | None = None
+    """(m, K) what a row's other tags add to its log-odds. It serves beliefs about these rows, and no estimate."""
 
     def in_table(self, rows: np.ndarray) -> Self:
         """With rows counted as in the table, of which the problem had these `rows`."""
@@ -61,6 +63,7 @@ def decide(problem: Problem, learned: Learned, settings: Settings) -> tuple[Deci
         probability=probability,
         bag_probability=learned.bags.held_out_probability if learned.bags else None,
         unseen=len(problem.folds[0].held_out) / len(problem.X),
+        other_tags_shift=learned.other_tags_shift,
     )
     return rule, held_out
 

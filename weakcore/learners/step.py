@@ -57,5 +57,5 @@ class Learned(NamedTuple):
     bags: LearnedBags | None = None
     pilot_scores: np.ndarray | None = None
     """A better held-out ranking than a published method's own, if one was made to estimate its parameters from."""
-    other_tags_shift: np.ndarray | float = 0.0
+    other_tags_shift: np.ndarray | None = None
     """What each held-out row's other tags add to its scores. It serves beliefs about these rows, not estimates."""

@@ -27,6 +27,7 @@ from weakcore.learners.scaling import Scaler
 from weakcore.learners.step import Learned, Member, Step
 from weakcore.parallel import each
 from weakcore.settings import Settings
+from weakcore.splits.splitter import Fold
 
 
 class Recipe(NamedTuple):
@@ -99,14 +100,14 @@ def _grow(problem: Problem, settings: Settings) -> Iterator[Depth]:
     """Layer after layer, until one doesn't help, every tag is at its bound, or the recipe allows no more."""
     recipe, labels = _recipe(problem, settings), cast(Recorded, problem.labels)
     designs = _designs(problem, recipe)
-    cascades = _start_cascades(problem, recipe, list(designs.values()))
-    trees_per_inner_fold = max(round(recipe.n_trees / len(problem.folds) / recipe.n_inner_folds), 1)
+    cascades = [FoldCascade(problem, fold, recipe.n_inner_folds) for fold in problem.folds]
+    attach_ridges(problem, recipe, cascades)
     builder = _ModelBuilder(problem, list(designs.values()))
     rates = [np.zeros(labels.observed.shape, np.float32)] * len(cascades)
-    complement, previous_rate = None, None
+    complement, previous_scores = None, None
 
     for number in range(1, recipe.most_layers + 1):
-        grown = [cascade.grow_layer(number, trees_per_inner_fold * recipe.n_inner_folds) for cascade in cascades]
+        grown = [cascade.grow_layer(number, _n_trees(problem, recipe, cascade.fold)) for cascade in cascades]
         members = [[rate, *layer.rates] for rate, layer in zip(rates, grown, strict=True)]
         weights, rates = _blend(problem, members)
 
@@ -116,7 +117,7 @@ def _grow(problem: Problem, settings: Settings) -> Iterator[Depth]:
             problem = replace(problem, labels=labels)
         readout = Readout.fit(cast(Recorded, problem.held_out_labels), held_out_rate)
         held_out_scores = readout.scores(held_out_rate)
-        helps = previous_rate is None or _improves(problem, previous_rate, held_out_rate)
+        helps = previous_scores is None or _improves(problem, previous_scores, held_out_scores)
 
         shift, belief = _complete(problem, cascades, rates, readout, settings.theta)
         complement = complement or Complement(labels, settings.theta, stops_at_bound=True)
@@ -129,7 +130,13 @@ def _grow(problem: Problem, settings: Settings) -> Iterator[Depth]:
         yield Depth(step, model, shift, dict(zip([*FOREST_NAMES, *designs], member_rates, strict=True)))
         if not helps or layer.flagged.all():
             return
-        previous_rate = held_out_rate
+        previous_scores = held_out_scores
+
+
+def _n_trees(problem: Problem, recipe: Recipe, fold: Fold) -> int:
+    """A fold's share of each forest, which its inner folds divide equally. Those that predict share the whole."""
+    n_sharing = sum(other.predicts for other in problem.folds) if fold.predicts else len(problem.folds)
+    return recipe.n_inner_folds * max(round(recipe.n_trees / n_sharing / recipe.n_inner_folds), 1)
 
 
 def _designs(problem: Problem, recipe: Recipe) -> dict[str, Design]:
@@ -146,9 +153,9 @@ def _designs(problem: Problem, recipe: Recipe) -> dict[str, Design]:
     return problem.cache[key]
 
 
-def _start_cascades(problem: Problem, recipe: Recipe, designs: list[Design]) -> list[FoldCascade]:
-    """One for each fold. The ridges' penalties are chosen once, among the training rows of the largest fold."""
-    cascades = [FoldCascade(problem, fold, recipe.n_inner_folds) for fold in problem.folds]
+def attach_ridges(problem: Problem, recipe: Recipe, cascades: list[FoldCascade]) -> None:
+    """Give each cascade its ridges. Their penalties are chosen once, among the training rows of the largest fold."""
+    designs = list(_designs(problem, recipe).values())
     largest = max(cascades, key=lambda cascade: len(cascade.fold.train))
     folds = [fold._replace(held_out=np.setdiff1d(largest.fold.train, fold.train)) for fold in largest.inner_folds]
     penalties = each(lambda design: PENALTY_SHARE * choose_penalty(design, folds, largest.targets), designs)
@@ -158,7 +165,6 @@ def _start_cascades(problem: Problem, recipe: Recipe, designs: list[Design]) -> 
         cascade.ridges = [CrossFittedRidge(design, cascade.inner_folds, penalty) for design, penalty in pairs]
 
     each(factorise, cascades)
-    return cascades
 
 
 def _held_out(problem: Problem, by_fold: Sequence[np.ndarray]) -> np.ndarray:
@@ -193,10 +199,14 @@ def _least_squares(moments: np.ndarray) -> np.ndarray:
 
 
 def _improves(problem: Problem, before: np.ndarray, after: np.ndarray) -> bool:
-    """A paired test on the held-out rows' squared errors, in which a group of rows counts as one observation."""
+    """A paired test on the held-out rows' Brier scores, in which a group of rows counts as one observation."""
     labels = cast(Recorded, problem.held_out_labels)
-    gain_by_cell = (before - labels.observed) ** 2 - (after - labels.observed) ** 2
-    gain_by_row = labels.weight * gain_by_cell.sum(axis=1)
+
+    def brier_score(scores: np.ndarray) -> np.ndarray:
+        chance_of_record = labels.propensity * labels.target.probability(scores)
+        return np.square(chance_of_record - labels.observed).sum(axis=1)
+
+    gain_by_row = labels.weight * (brier_score(before) - brier_score(after))
     group = np.unique(problem.splitter.groups[problem.held_out], return_inverse=True)[1]
     gain_by_group = np.bincount(group, gain_by_row)
     standard_error = np.sqrt(len(gain_by_group) * gain_by_group.var())

@@ -20,6 +20,7 @@ class HeldOutRecord(Record):
     probability: np.ndarray
     bag_probability: np.ndarray | None
     unseen: float
+    other_tags_shift: np.ndarray | None = None
 
     @classmethod
     def of(cls, held: HeldOut) -> Self:
@@ -30,6 +31,7 @@ class HeldOutRecord(Record):
             probability=held.probability,
             bag_probability=held.bag_probability,
             unseen=held.unseen,
+            other_tags_shift=held.other_tags_shift,
         )
 
     def restore(self) -> HeldOut:
@@ -40,6 +42,7 @@ class HeldOutRecord(Record):
             probability=self.probability,
             bag_probability=self.bag_probability,
             unseen=self.unseen,
+            other_tags_shift=self.other_tags_shift,
         )
 
 
