@@ -21,9 +21,12 @@ from weakcore.events import Progress
 from weakcore.features.changes import compare_with_training
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.callback import Callback
+from weakcore.reasons.columns import column_effects, references
+from weakcore.reasons.influence import influence, influence_sample
+from weakcore.reasons.variants import learned_columns
 from weakcore.settings import Settings
 from weakcore.tables.names import find_columns
-from weakcore.tables.text import unique_names
+from weakcore.tables.text import quoted, unique_names
 from weakcore.training import Fit, fit
 
 
@@ -76,6 +79,8 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
             del self.feature_names_in_
         self._fitted, self._table, self._table_probability = fitted, usable.copy(deep=False), None
         self._set_results(fitted, settings)
+        self._column_names = unique_names(frame.columns)
+        self._sample = learned_columns(fitted.model, influence_sample(frame, fitted.held_out))
         return self
 
     def _set_results(self, fitted: Fit, settings: Settings) -> None:
@@ -160,6 +165,33 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         """(n, classes) the probability of each true label, in the order of `classes_`."""
         frame = self._frame(X)
         return self._as_classes(self.model_.probability(frame))
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """(d,) how far shuffling each column of `X` moves a probability, on average. 0 for a column left out."""
+        check_is_fitted(self)
+        moved = influence(self.model_, self._sample, most_columns=None)
+        return np.array([moved.get(name, 0.0) for name in self._column_names])
+
+    def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
+        """(n, d) what each column did to each row's score, in log-odds: see `weakcore.reasons.columns`.
+
+        The score is that of the positive class or, with several classes or tags, of the row's likeliest. `label`, one
+        of `classes_`, names another.
+        """
+        frame = self._frame(X)
+        rows = learned_columns(self.model_, frame)
+        outputs, sign = self.model_.probability(rows).argmax(axis=1), 1
+        if label is not None:
+            if label not in (classes := self.classes_.tolist()):
+                raise InputError(f"There is no class {label!r}. Choose one of {quoted(classes, 20)}.")
+            n_implied = len(classes) - len(self.model_.classes)  # one output also stands for the negative class
+            output = classes.index(label) - n_implied
+            outputs, sign = np.full(len(rows), max(output, 0)), -1 if output < 0 else 1
+        effects = np.zeros(frame.shape)
+        learned = list(find_columns(frame, self.model_.features.columns).values())
+        effects[:, learned] = sign * column_effects(self.model_, rows, references(self.model_, self._sample), outputs)
+        return pd.DataFrame(effects, index=X.index if isinstance(X, pd.DataFrame) else None, columns=frame.columns)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

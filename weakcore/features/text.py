@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -30,6 +30,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """The scripts that are written without spaces: Thai, Lao, Burmese, Khmer, Japanese and Chinese."""
 _PUNCTUATION = r"!-/:-@\[-`{-~\u2000-\u206f\u3000-\u303f"
 _TERM = re.compile(rf"[^\s{_PUNCTUATION}{_UNSPACED}]+|[!?$€£%{_UNSPACED}]")
+_SHOWN_WORD = re.compile(rf"[^\s{_PUNCTUATION}{_UNSPACED}]+|[{_UNSPACED}]{{1,2}}|[!?$€£%]")
 _CHARACTER_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,3}}|[^\s{_UNSPACED}]+")
 
@@ -37,6 +38,11 @@ _WORD = re.compile(rf"[{_UNSPACED}]{{1,3}}|[^\s{_UNSPACED}]+")
 def count_words(cell: str) -> int:
     """In a script without spaces, three characters count as a word."""
     return len(_WORD.findall(cell))
+
+
+def find_words(cell: str) -> Iterator[re.Match[str]]:
+    """The words and signs of the part of a cell that is read, as a person would point at them."""
+    return _SHOWN_WORD.finditer(cell, 0, MAX_CHARACTERS)
 
 
 def tokenize(cell: str) -> list[str]:

@@ -48,6 +48,8 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     """The scores against the true labels of the held-out rows, if any were given."""
     influence: dict[str, float]
     """The columns that matter most: how far shuffling each moves a probability, on average."""
+    word_influence: dict[str, dict[str, float]] = {}
+    """For each text column, its most telling words: how far a probability falls without each."""
     user_threshold: float | None = None
     """The user's own cut on the probability, for exports."""
     answers: Answers = {}

@@ -11,8 +11,8 @@ from msgspec import structs
 
 from weakcore.evaluation.truth import measure
 from weakcore.events import Event
+from weakcore.reasons.influence import influence, influence_sample, word_influence
 from weakcore.runs.curves import CurveRecorder
-from weakcore.runs.influence import influence
 from weakcore.runs.inputs import fit_inputs, read_labels
 from weakcore.runs.run import Run, Source
 from weakcore.runs.spec import Spec
@@ -52,6 +52,7 @@ def train(
     recorder.on_progress(0.95, "Scoring every row")
     model, held_out = fitted.model, fitted.held_out
     probability = fitted.table_probability(frame, recorder.check_cancelled)
+    sample = influence_sample(frame, held_out)
     run = Run(
         spec=spec,
         source=Source(table.name, table.options, table.notes, scales(table, model.features.numbers.columns)),
@@ -60,7 +61,8 @@ def train(
         probability=probability,
         bag_probability=_bag_probability(fitted, frame, probability) if model.kind.takes("bag") else None,
         measured=truth and measure(model.kind, truth, held_out, model.threshold, fitted.evaluation.headline),
-        influence=influence(fitted.model, frame, held_out, recorder.check_cancelled),
+        influence=influence(model, sample, recorder.check_cancelled),
+        word_influence=word_influence(model, sample),
     )
     recorder.on_progress(1, "Done")
     return run

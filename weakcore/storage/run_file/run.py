@@ -45,6 +45,7 @@ class RunRecord(Record, kw_only=True):
     probability: np.ndarray
     bag_probability: np.ndarray | None
     influence: dict[str, float]
+    word_influence: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -71,6 +72,7 @@ class RunRecord(Record, kw_only=True):
             probability=run.probability,
             bag_probability=run.bag_probability,
             influence=run.influence,
+            word_influence=run.word_influence,
         )
 
     def restore(self) -> Run:
@@ -102,6 +104,7 @@ class RunRecord(Record, kw_only=True):
             bag_probability=self.bag_probability,
             measured=None if self.measured is None else self.measured.restore(),
             influence=self.influence,
+            word_influence=self.word_influence,
             user_threshold=self.user_threshold,
             answers=self.answers,
         )
