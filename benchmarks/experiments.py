@@ -70,7 +70,7 @@ def main() -> None:
     points = []
     for path, experiments in ((args.digits, digit_experiments), (args.tags, tag_experiments)):
         for title, frame, spec in experiments(path, args.preset) if path else ():
-            run = train(frame, spec)
+            run = train(frame, spec, probe=frame[:1])
             metric = next(iter(run.kind.scores.metrics))
             points += [(f"{title} ({metric})", point.role, point.step, point.true[metric]) for point in run.points]
             last = ", ".join(f"{role} {value:.3f}" for _, role, _, value in points[-3:])

@@ -1,81 +1,153 @@
 """How often the verdict and the intervals are right, on seeded synthetic tasks whose truth is known.
 
-python -m benchmarks.honesty [--preset best] [--runs 100 100 20]
+    python -m benchmarks.honesty [--preset quick] [--runs 40] [--scale 1] [--only GROUP ...]
+
+It prints a Markdown table. Scores are the headline one, on new rows. A false promise is a "feasible" whose interval
+starts more than 0.05 above the true score.
 """
 
 from __future__ import annotations
 
 import argparse
 import sys
-from dataclasses import replace
-from itertools import product
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from joblib import Parallel, delayed
 
+from benchmarks.conditions import bag_column, clustered, five_labels, geometric, late, linear, marked, step, tagged
 from benchmarks.tasks import Task, make_task
-from weakcore.evaluation.intervals import true_scores
-from weakcore.labels import KINDS, kind_of
+from weakcore.evaluation.intervals import Estimate, true_scores
+from weakcore.labels import kind_of
 from weakcore.runs.review import Review
 from weakcore.settings import PRESETS, Settings
 from weakcore.training import fit
 
-ROWS = (200, 2000, 20_000)
-CASES: dict[str, dict[str, Any]] = {
-    "unrelated": {"apart": 0},
-    "learnable": {"apart": 4},
-    "five labels": {"apart": 4, "size": 1},
-    "broken": {"apart": 2.5, "biased": True},
+FAR = 0.05
+CHECKED_ROWS = 100
+FIRST_SEED = 1000
+"""The tests use the first few."""
+VERDICTS = ("feasible", "marginal", "no signal", "too few labels")
+METHODS = {"pu": "PU", "pll": "PLL", "mil": "MIL", "lcforest": "Tags"}
+AT_RANDOM = geometric(1)
+
+
+class Cell(NamedTuple):
+    title: str
+    rows: int
+    make: Callable[[int, int], Task]
+    """From the number of rows and a seed."""
+    marking: str = "unknown"
+
+
+GROUPS = {
+    "random": [
+        *(Cell(f"{name}, as the method assumes", 2000, partial(make_task, method)) for method, name in METHODS.items()),
+        Cell("PU, said to be marked at random", 2000, partial(make_task, "pu"), "random"),
+        Cell("Tags, said to be missing at random", 2000, partial(make_task, "lcforest"), "random"),
+    ],
+    "biased": [
+        Cell("PU, obvious ones marked 3 times as often", 3000, partial(marked, bias=geometric(3))),
+        Cell("PU, 10 times", 3000, partial(marked, bias=geometric(10))),
+        Cell("PU, 10 times, classes overlapping", 3000, partial(marked, bias=geometric(10), apart=1.8)),
+        Cell("PU, 6 times, rising evenly", 3000, partial(marked, bias=linear(6))),
+        Cell("PU, the most obvious 30% 8 times", 3000, partial(marked, bias=step(8, 0.3))),
+        Cell("PU, 10 times by an unrelated column", 3000, partial(marked, bias=geometric(10), obvious=False)),
+        Cell("PU, 50 times, beyond the stated ratio", 3000, partial(marked, bias=geometric(50))),
+    ],
+    "rare": [
+        Cell("PU, 3% positive", 8000, partial(marked, bias=AT_RANDOM, prior=0.03)),
+        Cell("PU, 3% positive, obvious ones 5 times", 8000, partial(marked, bias=geometric(5), prior=0.03)),
+    ],
+    "late": [
+        Cell("PU, marks 60 days late", 4000, partial(late, delay=60, bias=AT_RANDOM)),
+        Cell("PU, 30 days late, 5 times, drifting", 4000, partial(late, delay=30, bias=geometric(5), drift=0.15)),
+    ],
+    "clustered": [
+        Cell("MIL, half of 10 rows positive", 3000, partial(clustered, sizes=(10, 10), exposed=0.3, rate=0.5)),
+        Cell(
+            "MIL, 5 to 40 rows, the rate varying",
+            4000,
+            partial(clustered, sizes=(5, 40), exposed=0.5, rate=0.3, varying=True),
+        ),
+        Cell(
+            "MIL, 70% of 4 rows, classes overlapping",
+            3000,
+            partial(clustered, sizes=(4, 4), exposed=0.25, rate=0.7, apart=1.8),
+        ),
+        Cell("MIL, signal only in a bag's own column", 3000, bag_column),
+    ],
+    "tags": [
+        Cell("Tags, obvious ones recorded 10 times as often", 2000, partial(tagged, bias=geometric(10))),
+        Cell("Tags, the most obvious half 4 times", 2000, partial(tagged, bias=step(4, 0.5))),
+    ],
+    "broken": [
+        Cell("PLL, the nearest wrong class joins", 2000, partial(make_task, "pll", apart=2.5, biased=True)),
+        Cell("MIL, half of lone positives missed", 2000, partial(make_task, "mil", apart=2.5, biased=True)),
+    ],
+    "unrelated": [
+        Cell(f"{name}, unrelated to the features", 1000, partial(make_task, method, apart=0))
+        for method, name in METHODS.items()
+    ],
+    "few": [Cell(f"{name}, five labels", 200, partial(five_labels, method=method)) for method, name in METHODS.items()],
 }
 
 
-def five_labels(task: Task) -> Task:
-    """Five rows keep their true label, and the others say nothing."""
-    kept = np.isin(np.arange(len(task.truth)), np.flatnonzero(task.truth.any(1))[:5])[:, None]
-    silent = kind_of(task.labels).method == "pll"  # a full set says nothing, as does an empty one of the other kinds
-    return task._replace(labels=replace(task.labels, observed=np.where(kept, task.truth, silent)))  # type: ignore[call-arg]
+class Trial(NamedTuple):
+    true: float
+    verdict: str
+    estimate: Estimate
+    checked: Estimate
+    """After a spot check."""
 
 
-def trial(case: str, method: str, rows: int, seed: int, preset: str) -> dict[str, Any]:
-    task = make_task(method, rows, 1000 + seed, **CASES[case])
-    task = five_labels(task) if case == "five labels" else task
-    found, kind = fit(task.frame, task.labels, Settings(preset=preset, seed=seed)), KINDS[method]
-    probability = found.model.probability(task.test_frame)
-    true = true_scores(kind, task.test_truth, probability, found.model.threshold)[found.evaluation.headline]
-    before = Review(found)
-    result: dict[str, Any] = {"case": case, "method": method, "rows": rows, str(before.verdict()): 1}
-    reviews = {"": before}
-    if case in ("learnable", "broken"):
-        checked = before.sample(100)
-        reviews[" checked"] = before.answered(checked, task.truth[checked])
-    for suffix, review in reviews.items():
-        estimate = review.estimates[found.evaluation.headline]
-        result |= {
-            f"holds{suffix}": estimate.low <= true <= estimate.high,
-            f"width{suffix}": estimate.high - estimate.low,
-        }
-    return result
+def run_trial(cell: Cell, rows: int, seed: int, preset: str) -> Trial:
+    task = cell.make(rows, FIRST_SEED + seed)
+    found = fit(task.frame, task.labels, Settings(preset=preset, seed=seed, marking=cell.marking))
+    headline, probability = found.evaluation.headline, found.model.probability(task.test_frame)
+    true = true_scores(kind_of(task.labels), task.test_truth, probability, found.model.threshold)[headline]
+    review = Review(found)
+    sample = review.sample(CHECKED_ROWS)
+    checked = review.answered(sample, task.truth[sample])
+    return Trial(true, str(review.verdict()), review.estimates[headline], checked.estimates[headline])
+
+
+def summarise(trials: list[Trial]) -> dict[str, str]:
+    """The table's cells for one condition, by their column's title."""
+    true = np.array([trial.true for trial in trials])
+    verdicts = np.array([trial.verdict for trial in trials])
+    value, low, high = np.array([(t.estimate.value, t.estimate.low, t.estimate.high) for t in trials]).T
+    return {
+        "True score": f"{true.mean():.2f}",
+        "Mean error": f"{np.abs(value - true).mean():.3f}",
+        "Hold": f"{np.mean((low <= true) & (true <= high)):.0%}",
+        "Width": f"{np.mean(high - low):.2f}",
+        "Hold, checked": f"{np.mean([t.checked.low <= t.true <= t.checked.high for t in trials]):.0%}",
+        **{verdict.capitalize(): str(np.sum(verdicts == verdict)) for verdict in VERDICTS},
+        "False promises": str(np.sum((verdicts == "feasible") & (true < low - FAR))),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--preset", choices=PRESETS, default="best")
-    parser.add_argument(
-        "--runs", type=int, nargs=3, default=[100, 100, 20], metavar="N", help="runs at 200, 2,000 and 20,000 rows"
-    )
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    args, results = parser.parse_args(), []
-    for case, (rows, runs), method in product(args.cases, zip(ROWS, args.runs, strict=True), KINDS):
-        seeds = range(min(runs, 3) if case == "five labels" else runs)
-        results += Parallel(-1)(delayed(trial)(case, method, rows, seed, args.preset) for seed in seeds)
-        print(case, rows, method, file=sys.stderr)
-    verdicts = ["feasible", "marginal", "no signal", "too few labels"]
-    table = pd.DataFrame(results).groupby(["case", "rows", "method"], sort=False)
-    means = table.mean().filter(regex="^(holds|width)").astype(float).round(2)
-    counts = table.sum().reindex(columns=verdicts, fill_value=0).astype(int)
-    print(pd.concat([table.size().rename("runs"), counts, means], axis=1).to_string(na_rep=""))
+    parser.add_argument("--preset", choices=PRESETS, default="quick")
+    parser.add_argument("--runs", type=int, default=40, help="for each condition")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies each condition's number of rows")
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument("--jobs", type=int, default=-1, help="processes; by default one for each core")
+    args = parser.parse_args()
+    table = []
+    with Parallel(args.jobs) as parallel:
+        for cell in (cell for group in args.only for cell in GROUPS[group]):
+            rows = round(cell.rows * args.scale)
+            trials = parallel(delayed(run_trial)(cell, rows, seed, args.preset) for seed in range(args.runs))
+            table.append({"Weak labels": cell.title, "Rows": f"{rows:,}", **summarise(trials)})
+            print(f"{cell.title}: done", file=sys.stderr)
+    print(f"`{args.preset}`, {args.runs} runs of each. Verdicts and false promises are counts of runs.\n")
+    for line in (list(table[0]), ["---"] * len(table[0]), *(row.values() for row in table)):
+        print("|", " | ".join(line), "|")
 
 
 if __name__ == "__main__":

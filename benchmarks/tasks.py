@@ -15,6 +15,7 @@ from weakcore.labels.reading import Truth
 
 CLASSES = {"pu": 1, "pll": 4, "mil": 1, "lcforest": 4}
 COLUMNS = 8
+TEST_ROWS = 4000
 
 
 class Task(NamedTuple):
@@ -32,7 +33,7 @@ def make_task(
 
     `biased` breaks the method's main assumption.
     """
-    rng, kind, width, n = np.random.default_rng([seed, rows]), KINDS[method], CLASSES[method], rows + 4000
+    rng, kind, width, n = np.random.default_rng([seed, rows]), KINDS[method], CLASSES[method], rows + TEST_ROWS
     if method == "pll":
         truth = rng.integers(width, size=n)[:, None] == np.arange(width)
         shift = apart / np.sqrt(2)
@@ -44,8 +45,14 @@ def make_task(
     labels = kind.weaken(known, {name: s.default for name, s in kind.sliders.items()} | sliders, rng)
     if biased:
         labels = _bias(labels, truth[:rows], X[:rows], shift, rng)
-    frame = pd.DataFrame(X @ np.linalg.qr(rng.standard_normal((COLUMNS, COLUMNS)))[0]).add_prefix("x")
+    frame = rotated(X, rng)
     return Task(frame[:rows], labels, truth[:rows], frame[rows:], truth[rows:])
+
+
+def rotated(X: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
+    """X under a random rotation, so that no single column holds the signal."""
+    rotation = np.linalg.qr(rng.standard_normal((COLUMNS, COLUMNS)))[0]
+    return pd.DataFrame(X @ rotation).add_prefix("x")
 
 
 def _bias(labels: WeakLabels, truth: np.ndarray, X: np.ndarray, shift: float, rng: np.random.Generator) -> WeakLabels:
