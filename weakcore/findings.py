@@ -53,6 +53,14 @@ class BagSizeTrend(Finding, frozen=True, tag="bag size"):
     """Bag labels vary with bag size in a way that their rows don't explain."""
 
 
+class LargeBags(Finding, frozen=True, tag="large bags"):
+    """Bags are so large that their labels say little about any row."""
+
+
+class WholeBagsDiffer(Finding, frozen=True, tag="bags, not rows"):
+    """Bags can be told apart in a way that doesn't show which of their rows are positive."""
+
+
 class SpotCheckDisagrees(Finding, frozen=True, tag="spot check"):
     """True labels contradict the estimates."""
 

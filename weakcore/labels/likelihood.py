@@ -136,6 +136,11 @@ class WeakLabels(ABC):
         """How many labels say anything: marked rows, say, or bags."""
 
     @property
+    def n_examples(self) -> float:
+        """About how many rows those labels point to. It is more than `n_labels` where one label tells of several."""
+        return self.n_labels
+
+    @property
     @abstractmethod
     def naive_labels(self) -> np.ndarray:
         """(n, K) from 0 to 1: the true labels as somebody would give them who took the weak ones at face value."""

@@ -1,7 +1,11 @@
-"""A model of whole bags, for when there are few of them.
+"""The probability that a whole bag is positive, where the rows' own answer can be bettered.
 
-A row model assumes that one row decides a bag. In small real sets the bag as a whole often tells more, so learners on
-each bag's range of values join the row model's own answer, where held-out bags speak for them.
+That answer is blended, by the likelihood of held-out bags, with others:
+
+- Where positives cluster, the bag's highest row score. The rows' answer takes all exposed bags to have one rate of
+  positives, and this still finds a bag that has fewer.
+- Where bags are few, extra trees and a kernel ridge on each bag's range of values. In small real sets the bag as a
+  whole often tells more than any one row.
 """
 
 from __future__ import annotations
@@ -11,10 +15,10 @@ from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from scipy.special import expit
 
-from weakcore.labels.bags.likelihood import Bags, bag_scores
+from weakcore.labels.bags.likelihood import INDEPENDENT, Bags, bag_scores
 from weakcore.labels.bags.scores import bag_metrics
 from weakcore.labels.metrics import Draws, Resampler
 from weakcore.learners.basis import Basis, LinearModel
@@ -26,33 +30,32 @@ from weakcore.learners.scaling import Scaler
 from weakcore.settings import Settings
 from weakcore.splits.splitter import FoldPlan
 
-MOST_BAGS = 1500
-LEAST_BAGS = 30
+LEAST_BAGS, MOST_BAGS = 30, 1500
+"""For learners of ranges. Fewer bags can't show whether they help, and with more the rows do as well."""
 N_FOLDS, N_REPEATS = 6, 4
 """Bags are few, so their cross-validation is repeated, and each bag's held-out answer is a mean over the repeats."""
-N_LANDMARKS = 400
-
-
-def _ranges(X: np.ndarray, bag: np.ndarray) -> np.ndarray:
-    """Each bag's lowest and highest value of every feature."""
-    order = np.argsort(bag, kind="stable")
-    X, starts = X[order], np.searchsorted(bag[order], np.arange(bag.max() + 1))
-    return np.hstack([np.minimum.reduceat(X, starts), np.maximum.reduceat(X, starts)])
-
-
-def _log_odds(row_scores: np.ndarray, bag: np.ndarray, *rates: np.ndarray) -> list[np.ndarray]:
-    """The row model's answer and the others' rates, on about one scale."""
-    return [bag_scores(row_scores, bag)[:, None].clip(-8, 8), *(6 * (rate - 0.5) for rate in rates)]
+N_TREES, MOST_SPLIT_FEATURES = 120, 200
+N_LANDMARKS, KERNEL_SHARPNESS = 400, 0.5
+MOST_LOG_ODDS = 8
+"""Rows multiply their evidence, so their answer can be very sure and wrong. It is held to 1 in 3,000."""
+RATE_TO_LOG_ODDS = 6
+"""Puts a rate from 0 to 1 on about the scale of log-odds, from −3 to 3."""
 
 
 class BagModel(Struct, frozen=True, eq=False):
     members: tuple[Forest | LinearModel, ...]
+    """Each gives a bag's rate from its ranges."""
     weights: np.ndarray
     bias: np.ndarray
+    clustering: np.ndarray = field(default_factory=INDEPENDENT.copy)
+    """As in `Bags`."""
 
     def scores(self, X: np.ndarray, row_scores: np.ndarray, bag: np.ndarray) -> np.ndarray:
-        ranges = _ranges(X, bag)
-        answers = _log_odds(row_scores, bag, *(member.scores(ranges) for member in self.members))
+        """(bags,) log-odds, from the rows' (n, d) features, (n, 1) scores and (n,) bags."""
+        answers = _answers_of_rows(row_scores, bag, self.clustering)
+        if self.members:
+            ranges = _ranges(X, bag)
+            answers += [_as_log_odds(member.scores(ranges)) for member in self.members]
         return Mix(self.weights, self.bias, 0).scores(answers)[:, 0]
 
 
@@ -64,26 +67,74 @@ class LearnedBags(NamedTuple):
 
 
 def learn_bags(problem: Problem, held_out_scores: np.ndarray, settings: Settings) -> LearnedBags | None:
+    """None where the rows' answer, as independent rows give it, is to stand alone."""
     labels = cast(Bags, problem.held_out_labels)
-    if settings.preset != "best" or not labels.is_ambiguous:
+    few_bags = LEAST_BAGS <= len(labels.sizes) <= MOST_BAGS
+    with_ranges = settings.preset == "best" and labels.is_ambiguous and few_bags
+    if not (with_ranges or labels.shift):
         return None
-    if not LEAST_BAGS <= len(labels.sizes) <= MOST_BAGS:
-        return None
-    first, rng = np.unique(labels.bag, return_index=True)[1], problem.rng(9)
-    bags = labels.take(first)
-    ranges = _ranges(problem.X[problem.held_out], labels.bag)
-    splitter = problem.splitter.take(problem.held_out[first])
+    first_rows = np.unique(labels.bag, return_index=True)[1]
+    bags = labels.without_parameters().take(first_rows)
+    answers = _answers_of_rows(held_out_scores, labels.bag, labels.clustering)
+    members: tuple[Forest | LinearModel, ...] = ()
+    if with_ranges:
+        members, held_out_rates = _learn_from_ranges(problem, labels.bag, bags, first_rows)
+        answers += map(_as_log_odds, held_out_rates)
+    blend = mix(bags, answers)
+    scores = _cross_fitted_scores(bags, answers, problem.held_out_fold[first_rows], blend)
+    model = BagModel(members, blend.weights, blend.bias, labels.clustering)
+    return LearnedBags(model, expit(scores)[labels.bag], partial(bag_metrics, labels, scores))
+
+
+def _answers_of_rows(row_scores: np.ndarray, bag: np.ndarray, clustering: np.ndarray) -> list[np.ndarray]:
+    """Each is (bags, 1) log-odds."""
+    answers = [bag_scores(row_scores, bag, clustering)]
+    if clustering.size:
+        highest = np.full(len(answers[0]), -np.inf, row_scores.dtype)
+        np.maximum.at(highest, bag, row_scores[:, 0])
+        answers.append(highest)
+    return [answer[:, None].clip(-MOST_LOG_ODDS, MOST_LOG_ODDS) for answer in answers]
+
+
+def _as_log_odds(rate: np.ndarray) -> np.ndarray:
+    return RATE_TO_LOG_ODDS * (rate - 0.5)
+
+
+def _ranges(X: np.ndarray, bag: np.ndarray) -> np.ndarray:
+    """(bags, 2d) each bag's lowest and highest value of every feature."""
+    order = np.argsort(bag, kind="stable")
+    starts = np.searchsorted(bag[order], np.arange(bag.max() + 1))
+    by_bag = X[order]
+    return np.hstack([np.minimum.reduceat(by_bag, starts), np.maximum.reduceat(by_bag, starts)])
+
+
+def _learn_from_ranges(
+    problem: Problem, bag: np.ndarray, bags: Bags, first_rows: np.ndarray
+) -> tuple[tuple[Forest, LinearModel], list[np.ndarray]]:
+    """The two learners, and the (bags, 1) held-out rates of each. `bags` has one row for each held-out bag."""
+    rng = problem.rng(9)
+    ranges = _ranges(problem.X[problem.held_out], bag)
+    splitter = problem.splitter.take(problem.held_out[first_rows])
     folds = [fold for _ in range(N_REPEATS) for fold in splitter.split(bags, FoldPlan(N_FOLDS, N_FOLDS), rng)]
+
     grower = TreeGrower(ranges, bags.observed, bags.weight, problem.check_cancelled)
-    trees = TreeSettings(random_thresholds=True, max_features=min(ranges.shape[1] // 3 + 1, 200), min_samples_leaf=1)
-    forest, votes = grower.cross_fit(folds, trees, 120, lambda _, train: train, int(rng.integers(2**31)))
-    kernel = Basis.kernel(Scaler.fit(ranges, rng), ranges, N_LANDMARKS, rng, sharpness=0.5)
+    split_features = min(ranges.shape[1] // 3 + 1, MOST_SPLIT_FEATURES)
+    trees = TreeSettings(random_thresholds=True, max_features=split_features, min_samples_leaf=1)
+    forest, forest_rates = grower.cross_fit(folds, trees, N_TREES, lambda _, train: train, int(rng.integers(2**31)))
+
+    kernel = Basis.kernel(Scaler.fit(ranges, rng), ranges, N_LANDMARKS, rng, sharpness=KERNEL_SHARPNESS)
     design = Design(kernel, ranges, bags.weight / bags.min_weight, problem.check_cancelled)
     penalty = choose_penalty(design, folds[:N_FOLDS], bags.observed)
-    coefficients, left_out = CrossFittedRidge(design, folds, penalty).fit(bags.observed)
-    ridge = design.model(coefficients)
-    answers = _log_odds(held_out_scores, labels.bag, votes, left_out)
-    found = mix(bags, answers)
-    scores = found.scores(answers)[:, 0]
-    model = BagModel((forest, ridge), found.weights, found.bias)
-    return LearnedBags(model, expit(scores)[labels.bag], partial(bag_metrics, labels, scores))
+    coefficients, ridge_rates = CrossFittedRidge(design, folds, penalty).fit(bags.observed)
+    return (forest, design.model(coefficients)), [forest_rates, ridge_rates]
+
+
+def _cross_fitted_scores(bags: Bags, answers: list[np.ndarray], fold: np.ndarray, final: Mix) -> np.ndarray:
+    """(bags,) each fold's log-odds, with the weights that the other folds choose."""
+    scores = final.scores(answers)
+    for number in np.unique(fold):
+        own, others = fold == number, np.flatnonzero(fold != number)
+        if len(others):
+            theirs = mix(bags.take(others), [answer[others] for answer in answers], near=final)
+            scores[own] = theirs.scores([answer[own] for answer in answers])
+    return scores[:, 0]

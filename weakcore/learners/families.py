@@ -9,6 +9,7 @@ from typing import NamedTuple
 from weakcore.labels.kind import Kind
 from weakcore.learners import budgets, ensemble
 from weakcore.learners.bag_level import learn_bags
+from weakcore.learners.bag_pilot import with_clustering
 from weakcore.learners.budgets import Budget
 from weakcore.learners.callback import Callback
 from weakcore.learners.lcforest import growing
@@ -29,7 +30,7 @@ class Family(NamedTuple):
 
 
 def _learn_with_bag_model(problem: Problem, settings: Settings, callback: Callback) -> Learned:
-    learned = ensemble.learn(problem, settings, callback)
+    learned = ensemble.learn(with_clustering(problem, settings, callback), settings, callback)
     bags = learn_bags(replace(problem, labels=learned.labels), learned.held_out_scores, settings)
     return learned._replace(bags=bags)
 

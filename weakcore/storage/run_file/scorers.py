@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from weakcore.labels.bags.likelihood import INDEPENDENT
 from weakcore.learners.bag_level import BagModel
 from weakcore.learners.basis import Basis, LinearModel
 from weakcore.learners.boosting import BoostedTrees
@@ -220,14 +221,19 @@ class BagModelRecord(Record):
     members: tuple[ForestRecord | LinearRecord, ...]
     weights: np.ndarray
     bias: np.ndarray
+    clustering: np.ndarray | None = None
 
     @classmethod
     def of(cls, model: BagModel) -> Self:
-        return cls(members=tuple(map(learner_record, model.members)), weights=model.weights, bias=model.bias)
+        members = tuple(map(learner_record, model.members))
+        return cls(members=members, weights=model.weights, bias=model.bias, clustering=model.clustering)
 
     def restore(self) -> BagModel:
         return BagModel(
-            members=tuple(member.restore() for member in self.members), weights=self.weights, bias=self.bias
+            members=tuple(member.restore() for member in self.members),
+            weights=self.weights,
+            bias=self.bias,
+            clustering=INDEPENDENT if self.clustering is None else self.clustering,
         )
 
 
