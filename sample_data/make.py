@@ -103,6 +103,37 @@ def pu_spam(rng: Generator, n: int = 3000) -> pd.DataFrame:
     )
 
 
+def pu_claims(rng: Generator, n: int = 9000) -> pd.DataFrame:
+    """Rare fraud, of which the glaring cases are caught far more often, and only after weeks of investigation."""
+    fraud = rng.random(n) < 0.06
+    filed = days(rng, n)
+    amount = rng.lognormal(np.where(fraud, 8.5, 7.2), np.where(fraud, 0.5, 0.7))
+    policy_days = rng.gamma(2, np.where(fraud, 50, 450))
+    report_days = rng.poisson(rng.gamma(4, np.where(fraud, 3, 0.8)))
+    glaring = np.log(amount) - np.log(policy_days) + np.log1p(report_days)
+    rank = pd.Series(glaring).groupby(fraud).rank(pct=True).to_numpy()
+    caught = rng.random(n) < 0.9 * 5 ** (rank - 1)
+    days_waited = (pd.Timestamp("2026-01-01") - pd.to_datetime(filed)).days.to_numpy()
+    closed = rng.gamma(3, 20, n) < days_waited
+    return pd.DataFrame(
+        {
+            "claim_id": ids("C", range(1, n + 1)),
+            "filed": filed,
+            "kind": either(
+                rng, fraud, ["collision", "fire", "glass", "theft"], [0.35, 0.2, 0, 0.45], [0.6, 0.03, 0.27, 0.1]
+            ),
+            "amount": amount.round().astype(int),
+            "policy_age_days": policy_days.round().astype(int),
+            "days_to_report": report_days,
+            "earlier_claims": rng.poisson(np.where(fraud, 1.8, 0.4)),
+            "police_report": either(rng, fraud, ["yes", "no"], [0.2, 0.8], [0.65, 0.35]),
+            "driver_age": blanks(rng, rng.integers(19, 80, n), 0.05),
+            "confirmed_fraud": np.where(fraud & caught & closed, "yes", ""),
+            "true_fraud": fraud.astype(int),
+        }
+    )
+
+
 def pll_tickets(rng: Generator, n: int = 2000) -> pd.DataFrame:
     teams = {
         "accounts": ["password", "login", "profile", "username"],
@@ -190,6 +221,7 @@ def lcforest_products(rng: Generator, n: int = 1500) -> pd.DataFrame:
 
 MAKERS: list[Callable[[Generator], pd.DataFrame]] = [
     pu_spam,
+    pu_claims,
     pu_digits,
     pll_tickets,
     pll_digits,
