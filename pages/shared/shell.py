@@ -16,6 +16,8 @@ HERE = Path(__file__).parent
 STYLE = """<style>
 .stMainBlockContainer { padding: 3.8rem 2.5rem 4rem; max-width: 96rem }
 .stSidebar[data-collapsed="false"] { width: 220px !important }
+div:has(> .st-key-refusal-message) { position: sticky; top: 3.8rem; z-index: 1000 }
+.st-key-refusal-message { background: Canvas; border-radius: 0.5rem }
 </style>"""
 ENGINE = ("weakcore.runs.train", "weakcore.storage.archive", "weakcore.tables.reading", "weakcore.charts.curves")
 _warm_up = threading.Thread(target=lambda: list(map(import_module, ENGINE)), daemon=True)
@@ -40,9 +42,10 @@ def run(pages: dict[str, list[Any]]) -> None:
     if st.session_state.get("page") != page.url_path:
         st.session_state.page = page.url_path
         state.catch_up()
-    with st.container():  # always there, so that a message moves no widget to another place in the page
+    with st.container(key="refusal-message"):  # always there, so that a message gives no widget another place
         if refusal := st.session_state.pop("refusal", None):
             st.error(plain(refusal), icon=":material/sync_problem:")
+    st.session_state.after_refusal = refusal is not None
     try:
         with status:
             _status()

@@ -176,6 +176,7 @@ def shown_run(run_ids: Sequence[str]) -> str | None:
 
 def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]:
     """Keywords for a widget that always shows a saved value: `st.slider("Cut", **bound("cut", notes.cut, save))`."""
-    if key not in st.session_state or st.session_state[key] != value:  # or it would interrupt a user in mid-change
+    # Setting it every time would interrupt a user in mid-change. After a refusal the browser may have missed it.
+    if key not in st.session_state or st.session_state[key] != value or st.session_state.get("after_refusal"):
         st.session_state[key] = value
     return {"key": key, "on_change": callback(lambda: save(st.session_state[key]))}

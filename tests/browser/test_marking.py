@@ -102,6 +102,8 @@ def test_a_stale_tab_is_told_so_and_changes_nothing(visitor):
     other.main.get_by_text("Incomplete tags").click()
     other.sees("Columns of tags").settle()
     tick(visitor).sees("another kind of label has been chosen").sees("Columns of tags").settle()
+    expect(visitor.main.get_by_text("out of date")).to_be_in_viewport()
+    expect(visitor.main.get_by_role("radio", name="Incomplete tags")).to_be_checked()
     expect(visitor.main.get_by_text("set by you")).to_have_count(0)
 
     visitor.main.get_by_text("Positive and unlabelled").click()
