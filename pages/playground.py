@@ -14,6 +14,8 @@ from weakcore.teaching.lessons import LESSONS
 from weakcore.teaching.scene import SEEDS, Scene, choices
 from weakcore.teaching.toys import TOYS
 
+TITLES = {"random": "At random", "unknown": "Allow for bias"}
+
 scene, wrong = Scene.read(address())
 lesson, controls, offered = LESSONS[scene.method], dict(scene.controls), choices(scene.method)
 tips = {Scene.of(tip.link): tip for tip in (*lesson.watch.values(), *lesson.tips.values())}
@@ -39,7 +41,7 @@ def pick(name: str, label: str, **options: Any) -> None:
     st.selectbox(
         label,
         list(dict.fromkeys(offered[name])),
-        format_func=str.capitalize,
+        format_func=lambda value: TITLES.get(value, value.capitalize()),
         filter_mode=None,
         **control(name),
         **options,
@@ -78,9 +80,11 @@ with controls_column.container(gap="xsmall", key="controls"):
     for name, slider in TOYS[scene.method].sliders.items():
         st.slider(slider.title, slider.low, slider.high, step=slider.step, help=slider.help, **control(name))
     pick("preset", "Preset", help="\n\n".join(f"**{name.capitalize()}**: {text}" for name, text in PRESETS.items()))
-    if "risk" in controls:
-        hint = "What the published preset minimises. The other presets follow a likelihood instead."
-        pick("risk", "Risk", help=hint, disabled=controls["preset"] != "published")
+    published = controls["preset"] == "published"
+    if "risk" in controls and published:
+        pick("risk", "Risk", help="What the published preset minimises. The other presets follow a likelihood instead.")
+    if "marking" in controls and not published:
+        pick("marking", "Marking", help="What the model is told about how the labels came to be recorded.")
 
 with screen.container(gap="xsmall"):
     with st.container():

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 from weakcore.runs.spec import Spec
 from weakcore.teaching.animation import Animation
@@ -94,6 +95,28 @@ def test_pu_non_negative(seed):
     _, second_half = np.array_split(it.risk, 2)
     assert second_half == pytest.approx(0, abs=0.2) and second_half.mean() > 0
     assert it.score() > unbiased.score()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_pu_favoured(seed):
+    it = scene("pu_favoured", seed=seed)
+    table, _, probe, _ = it.animation.experiment
+    positive, marked = it.truth[:, 0], it.observed[:, 0]
+    right = table["x"].to_numpy() > table["x"][positive].median()
+    assert (marked & ~right).sum() > 2 * (marked & right).sum()
+
+    model = it.snapshots[-1].models["weak"]
+    nearest = KDTree(probe).query(table[["x", "y"]])[1]
+    missed = positive & (np.frombuffer(model.surface, np.uint8)[nearest] / 255 <= model.threshold)
+    assert it.score() < 0.95 and right[missed].mean() > 0.7
+
+
+def test_pu_allowing():
+    pairs = [(scene("pu_allowing", seed=seed), scene("pu_favoured", seed=seed)) for seed in SEEDS]
+    assert all(it.animation.experiment.table.equals(other.animation.experiment.table) for it, other in pairs)
+    gains = [it.score() - told_random.score() for it, told_random in pairs]
+    assert min(gains) > 0 and np.mean(gains) > 0.03
+    assert np.mean([it.score("precision") for it, _ in pairs]) > 0.87
 
 
 def test_pu_low_prior():

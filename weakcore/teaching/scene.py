@@ -23,6 +23,8 @@ TREES = 10
 DEFAULT_METHOD = next(iter(TOYS))
 SEEDS = range(1, 100)
 PRESETS = ("published", "quick", "best")
+OPTIONS = {"risk": RISKS[::-1], "marking": ("random", "unknown")}
+"""Controls for the kinds that have these settings. Unless a slider says otherwise, a scene's marks are random."""
 
 
 class Experiment(NamedTuple):
@@ -42,8 +44,8 @@ def choices(method: str) -> dict[str, list[Any]]:
         name: [slider.default, *np.arange(slider.low, slider.high + slider.step / 2, slider.step).round(2).tolist()]
         for name, slider in toy.sliders.items()
     }
-    risk = {"risk": list(RISKS[::-1])} if "risk" in KINDS[method].options else {}
-    return {"shape": [toy.shape, *SHAPES], **sliders, "preset": list(PRESETS), **risk, "seed": list(SEEDS)}
+    options = {name: list(values) for name, values in OPTIONS.items() if name in KINDS[method].options}
+    return {"shape": [toy.shape, *SHAPES], **sliders, "preset": list(PRESETS), **options, "seed": list(SEEDS)}
 
 
 def _spelt(value: object) -> str:
@@ -102,7 +104,7 @@ class Scene(Struct, frozen=True):
             truth=("truth",),
             bag="bag" if kind.takes("bag") else None,
             keep=("x", "y"),
-            settings=Settings(**{"marking": "random"} | chosen, rounds=toy.steps, trees=TREES),
+            settings=Settings(**chosen, rounds=toy.steps, trees=TREES),
         )
         ticks = (np.arange(GRID) + 0.5) / GRID * 2 - 1  # the centres of GRID equal cells from -1 to 1
         grid = pd.DataFrame({"x": np.tile(ticks, GRID), "y": np.repeat(ticks[::-1], GRID)})

@@ -53,11 +53,19 @@ def _groups(labels: np.ndarray) -> tuple[np.ndarray, Truth]:
 
 
 def _mark(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.random.Generator) -> WeakLabels:
-    """With a bias, as many positives are marked, but none of those furthest to the right."""
-    reach = max(1 - sliders["bias"], sliders["labelled"])
+    """Either bias leaves the share of positives that are marked as it is, and changes which they are."""
     x = xy[:, :1]
-    seen = truth.values & (x <= np.quantile(x[truth.values], reach))
-    return KINDS["pu"].weaken(truth._replace(values=seen), {"labelled": sliders["labelled"] / reach}, rng)
+    reach = max(1 - sliders["bias"], sliders["labelled"])
+    within_reach = truth.values & (x <= np.quantile(x[truth.values], reach))
+    labels = KINDS["pu"].weaken(truth._replace(values=within_reach), {"labelled": sliders["labelled"] / reach}, rng)
+    if sliders["favour"] == 1:
+        return labels
+
+    candidates = np.flatnonzero(within_reach)
+    left_to_right = candidates[np.argsort(xy[candidates, 0])]
+    chance = np.geomspace(sliders["favour"], 1, len(candidates))
+    marked = rng.choice(left_to_right, labels.naive_labels.sum(), replace=False, p=chance / chance.sum())
+    return replace(labels, observed=np.isin(np.arange(ROWS), marked)[:, None])
 
 
 def _shortlist(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.random.Generator) -> WeakLabels:
@@ -83,12 +91,20 @@ TOYS = {
                 "The share of positives that the model is told to expect. Any other value is a wrong prior.",
             ),
             "bias": Slider(
-                "Bias in marking",
+                "Never marked",
                 0.0,
                 0.9,
                 0.0,
                 0.05,
                 "Breaks the assumption of marking at random: this share of positives, from the right, is never marked.",
+            ),
+            "favour": Slider(
+                "Left favoured",
+                1,
+                15,
+                1,
+                1,
+                "The leftmost positive is about this many times as likely to be marked as the rightmost.",
             ),
         },
         "moons",
