@@ -62,8 +62,10 @@ for project_id in workspace.ids():
             heading.warning(plain(error))
         else:
             by_hand = sum(len(spec.edits) for spec in project.saved.specs.values())
-            facts = [when(project.record.stat().st_mtime), *[f"{count(by_hand, 'row')} set by you"] * bool(by_hand)]
-            badge = " :blue-badge[Open now]" * (project is state.project(check=False))
+            facts = [when(project.record.stat().st_mtime)]
+            if by_hand:
+                facts.append(f"{count(by_hand, 'row')} set by you")
+            badge = " :blue-badge[Open now]" if project is state.project(check=False) else ""
             heading.markdown(f"**{plain(project.saved.name)}**{badge} :gray[· {' · '.join(facts)}]", width="stretch")
             if heading.button("Open", key=f"open-{project_id}"):
                 state.open_project(project)

@@ -11,7 +11,10 @@ from pages.shared.text import plain
 from weakcore.jobs import Job, JobQueue, Work
 
 QUEUE = JobQueue(slots=int(os.environ.get("WEAKCORE_JOBS", "2")))
-LIVELY_SECONDS = 2.5
+FAST_REFRESH_SECONDS = 2.5
+"""A job is redrawn twice a second for this long, and then once a second, as each costs the browser a tenth."""
+NEARLY_DONE = 0.9
+"""Past this share, a job's end is worth a short wait, to show it sooner than the next refresh would."""
 
 
 def training_key(project_id: str) -> str:
@@ -44,13 +47,15 @@ def watch(key: str, progress: Callable[[Job], tuple[float, str]], draw: Callable
     """
     if (first := find(key)) is None:
         return
-    live, status, pace = first.active, first.status, _pace(first)
+    was_active, status, interval = first.active, first.status, _refresh_seconds(first)
 
-    @st.fragment(run_every=pace if live else None)
+    @st.fragment(run_every=interval if was_active else None)
     def panel() -> None:
         job = find(key)
-        if job is None or (live and (job.status != status or _pace(job) != pace or not job.active)):
+        if job is None:
             st.rerun()
+        if was_active and (not job.active or job.status != status or _refresh_seconds(job) != interval):
+            st.rerun()  # the rest of the page, and this fragment's interval, depend on these
         with st.container():
             if job.active:
                 _bar(key, job, *progress(job))
@@ -60,18 +65,18 @@ def watch(key: str, progress: Callable[[Job], tuple[float, str]], draw: Callable
                 st.info("Cancelled.", icon=":material/cancel:")
         if draw:
             draw(job)
-        if job.active and progress(job)[0] > 0.9 and linger(job, job.finished.is_set, 0.4):
+        if job.active and progress(job)[0] > NEARLY_DONE and wait_briefly(job, job.finished.is_set, seconds=0.4):
             st.rerun()
 
     panel()
 
 
-def _pace(job: Job) -> float:
-    """Seconds between refreshes. Each costs the browser a tenth of a second, which a long job misses on one machine."""
-    return 0.5 if job.status == "running" and time.monotonic() - job.started < LIVELY_SECONDS else 1
+def _refresh_seconds(job: Job) -> float:
+    just_started = job.status == "running" and time.monotonic() - job.started < FAST_REFRESH_SECONDS
+    return 0.5 if just_started else 1
 
 
-def linger(job: Job, ready: Callable[[], bool], seconds: float) -> bool:
+def wait_briefly(job: Job, ready: Callable[[], bool], seconds: float) -> bool:
     """Wait a little for what is about to happen, which would otherwise show only at the next refresh."""
     until = time.monotonic() + seconds
     while job.status == "running" and not ready() and time.monotonic() < until:

@@ -30,7 +30,7 @@ def _plotly(_: Request) -> FileResponse:
     return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
-ROUTES = [Route(f"/{PLOTLY_URL}", _plotly)]
+ROUTES = [Route("/{base:path}" + PLOTLY_URL, _plotly)]  # also under a `server.baseUrlPath`
 
 
 @asynccontextmanager

@@ -58,7 +58,7 @@ def progress(job: Job) -> tuple[float, str]:
 
 def await_first_point(job: Job) -> None:
     seconds = FIRST_WAIT - (time.monotonic() - job.started)
-    jobs.linger(job, lambda: any(isinstance(event, Point) for event in job.events), seconds)
+    jobs.wait_briefly(job, lambda: any(isinstance(event, Point) for event in job.events), seconds)
 
 
 def progress_charts(labels: WeakLabels, events: Sequence[object]) -> None:
