@@ -73,6 +73,7 @@ downloads(opened)
 tabs = {
     "Scores": details.scores,
     opened.run.kind.wording.finds_title: details.finds,
+    **({"Bias in the marking": details.marking_bias} if opened.run.evaluation.by_bias else {}),
     "Threshold": details.threshold,
     "Columns": details.influential_columns,
     "Learners": details.learners,

@@ -9,7 +9,7 @@ from pages.shared.chart import chart
 from pages.shared.reviewing import OpenRun
 from pages.shared.text import plain
 from weakcore.analysis.trade_off import trade_off, trade_off_curve
-from weakcore.charts import tables
+from weakcore.charts import bias, tables
 from weakcore.charts.decisions import threshold_chart
 from weakcore.charts.results import blend_chart, influence_chart
 from weakcore.findings import GiveAway, SpotCheckDisagrees
@@ -63,6 +63,20 @@ def scores(opened: OpenRun) -> None:
         st.caption("Weakcore looks for give-away columns, repeated rows, and signs that the assumptions fail.")
 
 
+def marking_bias(opened: OpenRun) -> None:
+    run = opened.run
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.markdown(tables.sweep_caveat(run) + bias.bias_text(run))
+        st.caption(
+            "A hollow dot is a bias that the data speak against. If you know the true share of positives, or of "
+            "missing tags, give it on the Train page: it pins the bias down. If you know that the marks were drawn at "
+            "random, say so on the Labels page."
+        )
+    with right:
+        chart(bias.bias_chart(run), "bias", bias.ALT)
+
+
 def finds(opened: OpenRun) -> None:
     beliefs, kind = opened.beliefs, opened.run.kind
     listing = opened.remember("leads", None, lambda: beliefs.finds(reviewing.SHOWN_ROWS))
@@ -100,8 +114,7 @@ def threshold(opened: OpenRun) -> None:
                 on_click=state.callback(opened.save),
                 kwargs={"threshold": None},
             )
-        blank = " Rows under the threshold get a blank prediction." * run.kind.target.has_names
-        st.caption(f"Precision and recall are estimates.{blank} The verdict is about the model's own threshold.")
+        st.caption(f"Precision and recall are estimates. {tables.threshold_text(run)}")
     with right:
         curve = opened.remember("trade-offs", opened.run.answers, lambda: trade_off_curve(run))
         chart(threshold_chart(curve, cut), "trade-off", "Estimated precision and recall at each threshold")

@@ -62,27 +62,31 @@ def await_first_point(job: Job) -> None:
 
 
 def progress_charts(labels: WeakLabels, events: Sequence[object]) -> None:
-    _curves(labels, [event for event in events if isinstance(event, Point)], {}, {})
+    headline = kind_of(labels).headline(specs.need_spec().settings)
+    _curves(labels, [event for event in events if isinstance(event, Point)], headline, {}, {})
     _complement(labels, [event for event in events if isinstance(event, Layer)])
 
 
 def finished_charts(run: Run) -> None:
     final = {name: estimate.value for name, estimate in run.fit.evaluation.estimates.items()}
-    _curves(run.fit.labels, run.points, final, run.true_scores)
+    _curves(run.fit.labels, run.points, run.evaluation.headline, final, run.true_scores)
     _complement(run.fit.labels, run.fit.layers)
 
 
-def _curves(labels: WeakLabels, points: Sequence[Point], final: dict[str, float], final_true: dict[str, float]) -> None:
+def _curves(
+    labels: WeakLabels, points: Sequence[Point], headline: str, final: dict[str, float], final_true: dict[str, float]
+) -> None:
+    """They open on the headline score: with rare positives, accuracy is near 1 for any model."""
     kind = kind_of(labels)
     step = family_of(kind).step_name
     offered = [name for name in kind.scores.metrics if name != "prior"]
     metric = st.segmented_control(
         "Score on held-out rows",
         offered,
-        default=offered[0],
+        default=headline,
         required=True,
         format_func=kind.scores.metrics.__getitem__,
-        key=f"metric-{kind.method}",
+        key=f"metric-{kind.method}-{headline}",
         label_visibility="collapsed",
     )
     name, truth = kind.scores.metrics[metric], any(metric in point.true for point in points)
@@ -104,8 +108,9 @@ def _curves(labels: WeakLabels, points: Sequence[Point], final: dict[str, float]
     st.caption(
         "Scores are on held-out rows. "
         + "Accuracy flatters a model when positives are rare, so look at the others too. " * ("f1" in offered)
-        + "The naive model takes the weak labels at face value. The star is the finished model, which may blend in "
-        "other learners. Drag on a chart to zoom, and double-click to go back."
+        + "The ordinary model learns from the weak labels at face value, and its threshold is chosen as ours is. The "
+        "star is the finished model, which may blend in other learners."
+        " Drag on a chart to zoom, and double-click to go back."
         + " Layer 0 is a first look, with a few trees on a small sample."
         * any(point.step == 0 for point in points)
     )

@@ -221,7 +221,10 @@ def test_a_failed_fit_leaves_the_last_model_whole():
 
 def not_applicable(estimator):
     if isinstance(estimator, PUClassifier | MultiInstanceClassifier):
-        return {"check_classifiers_classes": "which of two arbitrary words is positive can't be guessed"}
+        failed = {"check_classifiers_classes": "which of two arbitrary words is positive can't be guessed"}
+        if estimator.preset != "published":  # TunedThresholdClassifierCV declares the same
+            failed["check_classifiers_train"] = "predict cuts at threshold_, which need not be 0.5"
+        return failed
     if isinstance(estimator, PartialLabelClassifier):
         return {}
     names = [
@@ -235,6 +238,7 @@ def not_applicable(estimator):
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast", "ignore:No bags=")
 @parametrize_with_checks(
     [
+        PUClassifier(rounds=10),
         PUClassifier(preset="published", rounds=10),
         PartialLabelClassifier(preset="published", rounds=10),
         MultiInstanceClassifier(preset="published", rounds=10),

@@ -19,8 +19,8 @@ from weakcore.training import fit
 RNG = np.random.default_rng
 
 
-def trained(frame, labels, groups=None, keep=(), **settings):
-    return fit(frame, labels, Settings(preset="quick", **settings), groups, keep)
+def trained(frame, labels, groups=None, keep=(), preset="quick", **settings):
+    return fit(frame, labels, Settings(preset=preset, **settings), groups, keep)
 
 
 def verdict(found, target=None):
@@ -33,9 +33,9 @@ def checks(found):
 
 @pytest.mark.parametrize("method", KINDS)
 def test_noise_has_no_signal(method):
-    for seed in range(3):
+    for seed, preset in enumerate(["best", "quick", "quick"]):
         task = make_task(method, 1000, seed, apart=0)
-        found = trained(task.frame, task.labels)
+        found = trained(task.frame, task.labels, preset=preset)
         assert verdict(found) == "no signal"
         assert found.evaluation.score.value < found.evaluation.baseline + 0.05
         assert all(0 <= e.low <= e.value <= e.high <= 1 for e in found.evaluation.estimates.values())
@@ -44,7 +44,7 @@ def test_noise_has_no_signal(method):
 @pytest.mark.parametrize("method", KINDS)
 def test_estimates_are_near_the_score_on_new_rows_and_answer_to_a_target(method):
     task = make_task(method, 3000, apart=3)
-    found, kind = trained(task.frame, task.labels), KINDS[method]
+    found, kind = trained(task.frame, task.labels, preset="best"), KINDS[method]
     true = true_scores(kind, task.test_truth, found.model.probability(task.test_frame), found.model.threshold)
     for name, value in true.items():
         assert found.evaluation.estimates[name].low - 0.02 < value < found.evaluation.estimates[name].high + 0.02, name

@@ -14,7 +14,7 @@ from weakcore.analysis.beliefs import Beliefs
 from weakcore.analysis.learning_curves import LearningCurves
 from weakcore.analysis.sweeps import Sweep
 from weakcore.analysis.trade_off import trade_off, trade_off_curve
-from weakcore.charts import complement, decisions, results, tables
+from weakcore.charts import bias, complement, decisions, results, tables
 from weakcore.charts.curves import curve_chart
 from weakcore.learners.families import family_of
 from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
@@ -34,6 +34,8 @@ def report_html(run: Run, finished: Mapping[str, Sweep | LearningCurves] | None 
         figures["true"] = curve_chart(run.points, headline, metric, true=True, step=step, final=true)
     if run.review.has_enough_answers:
         figures["spot"] = results.spot_check_chart(run)
+    if run.evaluation.by_bias:
+        figures["bias"] = bias.bias_chart(run)
     if run.fit.layers:
         figures["bounds"] = complement.bounds_chart(run.fit.layers, run.model.classes)
     sweeps = {}
@@ -51,6 +53,7 @@ def report_html(run: Run, finished: Mapping[str, Sweep | LearningCurves] | None 
         .render(
             run=run,
             tables=tables,
+            bias=bias,
             sweeps=sweeps,
             cut=trade_off(run, run.threshold),
             flagged=Beliefs(run).flagged(run.threshold),

@@ -7,7 +7,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from weakcore.charts.theme import ACCENT, FULL, GREY, NAIVE, WEAK, figure, literal
+from weakcore.charts.theme import ACCENT, FULL, GREY, ORDINARY, WEAK, figure, literal
 from weakcore.evaluation.intervals import Estimate
 from weakcore.events import LearnerScore
 from weakcore.runs.run import Run
@@ -46,7 +46,7 @@ def verdict_chart(run: Run) -> go.Figure:
     """The model's headline score beside what it has to beat, with a line at the score that is needed."""
     evaluation = run.evaluation
     score, need = evaluation.score, evaluation.needed(run.target)
-    bars = [("This model", score.value, WEAK.colour), (NAIVE.title, evaluation.comparison, NAIVE.colour)]
+    bars = [("This model", score.value, WEAK.colour), (ORDINARY.title, evaluation.comparison, ORDINARY.colour)]
     bars = [bar for bar in (*bars, ("Guessing", evaluation.baseline, GREY)) if bar[1] is not None]
     names, values, colours = zip(*bars, strict=True)
     trace = go.Bar(x=values, orientation="h", width=0.55, marker={"color": colours, "opacity": 0.55}, hoverinfo="skip")
@@ -59,7 +59,7 @@ def verdict_chart(run: Run) -> go.Figure:
         xaxis_range=[0, 1.02],
     )
     found.add_shape(type="line", x0=need, x1=need, y0=0, y1=1, yref="paper", line={"color": ACCENT, "dash": "dot"})
-    text = f"{'Useful from' if run.target is None else 'You need'} {need:.2f}"
+    text = f"{'Our default bar' if run.target is None else 'You need'} {need:.2f}"
     side = "right" if need > 0.8 else "left" if need < 0.2 else "center"
     return found.add_annotation(x=need, y=1, yref="paper", yanchor="bottom", xanchor=side, text=text, showarrow=False)
 

@@ -103,6 +103,16 @@ def spot_check_text(run: Run) -> str:
     return "The answers agree with the weak labels, so the estimates use both. A small bias could still go unnoticed."
 
 
+def threshold_text(run: Run) -> str:
+    """Where the model's own threshold comes from, and what a threshold applies to."""
+    if not run.kind.target.cut_in_force(run.model.threshold):
+        return "Rows under the threshold get a blank prediction. The verdict is about each row's likeliest class."
+    text = f"The estimates and the verdict are about the model's own threshold, {run.model.threshold:.2f}."
+    if run.bag_probability is not None:
+        text += " It applies to rows. Bags keep their own cut, and are flagged above 0.5."
+    return text
+
+
 def sweep_caveat(run: Run) -> str:
     """What to say ahead of any sweep."""
     if run.review.objections:

@@ -8,7 +8,7 @@ from weakcore.labels import kind_of
 from weakcore.labels.likelihood import WeakLabels
 
 CLEAR_SIGNAL = 3.8
-"""The z that counts. Folds share training rows and the model was chosen, so noise averages 1 and often passes 2."""
+"""The z that counts. Folds share training rows, so noise spreads wider than a standard normal, and often passes 2."""
 
 
 def signal(labels: WeakLabels, probability: np.ndarray, groups: np.ndarray) -> float:

@@ -14,6 +14,7 @@ from weakcore.labels.likelihood import IndicatorLabels
 from weakcore.labels.recorded.mark_rate import bin_by_score
 from weakcore.labels.recorded.marking import Marking, infer_marking
 from weakcore.labels.recorded.propensity import AT_RANDOM, Curve
+from weakcore.labels.recorded.shoulder import find_shoulder
 from weakcore.labels.targets import softplus
 from weakcore.settings import Settings
 
@@ -124,7 +125,10 @@ class Recorded(IndicatorLabels):
     def infer_marking(self, scores: np.ndarray, marking: str, given_frequency: np.ndarray | None = None) -> Marking:
         """What these rows' (n, K) held-out scores show of how they came to be marked."""
         bins = bin_by_score(self.observed, scores, self.weight, self.arrived)
-        return infer_marking(bins, marking, given_frequency)
+        # A forest's scores pile up at its floor, so their spread says nothing of tags.
+        needs_hint = self.n_outputs == 1 and marking != "random"
+        shoulder = find_shoulder(scores[:, 0], self.weight) if needs_hint else None
+        return infer_marking(bins, marking, given_frequency, shoulder)
 
     def _with_marking(self, marking: Marking) -> Self:
         frequencies = marking.frequencies

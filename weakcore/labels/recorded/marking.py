@@ -12,11 +12,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.optimize import brentq
+from scipy.special import expit, logit, logsumexp, softmax
 
 from weakcore.labels.calibration import Calibration
-from weakcore.labels.recorded.mark_rate import TINY, Bins, fit_sigmoid
+from weakcore.labels.recorded.mark_rate import TINY, Bins, SigmoidFit, fit_sigmoid
 from weakcore.labels.recorded.propensity import RULES, Curve, prior_over_curves
+from weakcore.labels.recorded.shoulder import Shoulder
 
 GRID_POINTS = 32
 """Values of c. `_quantiles` interpolates between them."""
@@ -33,18 +35,24 @@ SCATTERS = np.array([0.02, 0.1, 0.2, 0.4])
 """Tags' log c scatter round a common level, by one of these standard deviations."""
 TEMPER, TAIL = 0.45, 3
 """No curve is exactly right, so a gap Δ in log-likelihood between two counts as TAIL · log(1 + TEMPER · Δ / TAIL)."""
+PRIOR_SLACK = 0.05
+"""Even under the right curve, a sigmoid misses a given prior by about this share of it."""
 
 TOP_SHARE = 0.25
 """The top of a ranking holds this share of the marks. Its purity is the mean p of those."""
 PURITY_POWER = 2
 """The prior is in proportion to this power of the purity: some kind of row is expected to be mostly positive."""
-APART, OVERLAPPING = 0.1, 0.18
+APART, OVERLAPPING = 0.08, 0.15
 """Where the marked rows' mean 1 − p is under the first, a level rate is trusted to be pure. Over the second, least."""
 TRUSTED_TOP = 0.15
 """The purity of a level rate c may be as low as c / TRUSTED_TOP."""
 DOUBT_LEVELS = ((np.arange(10) + 0.5) / 10) ** 2
 """Equally likely shares of the way down to that, in logs. Small ones are the likelier."""
 LEVELS = (0.05, 0.5, 0.95)
+SHOULDER_PENALTY = 10
+"""A curve loses this much log-chance if it takes a whole shoulder of the scores to be negatives."""
+SHOULDER_OVERLAP = (0.1, 0.25)
+"""That fades over this range of the least overlap under any curve, as overlapping negatives often come in lumps."""
 OWN_MARKS = 30
 """With this many marks, a tag's calibration is half its own and half that of all tags."""
 
@@ -59,7 +67,9 @@ class Marking(NamedTuple):
     """It hedges over all the hypotheses."""
 
 
-def infer_marking(bins: Bins, marking: str, given_frequency: np.ndarray | None = None) -> Marking:
+def infer_marking(
+    bins: Bins, marking: str, given_frequency: np.ndarray | None = None, shoulder: Shoulder | None = None
+) -> Marking:
     """`marking` is what the user says of it. A (K,) `given_frequency` leaves one c for each curve."""
     curve_prior = prior_over_curves(marking)
     curves = tuple(curve_prior)
@@ -82,15 +92,25 @@ def infer_marking(bins: Bins, marking: str, given_frequency: np.ndarray | None =
         log_likelihood = np.where(enough_rows, log_likelihood, IMPOSSIBLE)
         top_chance, fit_of_curve, plausibility = _weigh_tops(log_likelihood, top[0, 0], frequency[0], prior, purity)
     else:
-        top_chance, fit_of_curve, plausibility = np.ones_like(top), log_likelihood.sum(axis=(0, 2)), np.zeros(1)
-    chance = softmax(np.log([*curve_prior.values()]) + _tempered(fit_of_curve) + plausibility)
+        given_prior = (bins.recorded_share / given_frequency).clip(TINY, 1 - TINY)
+        top_chance = np.ones_like(top)
+        fit_of_curve = (log_likelihood + _agreement(prior, given_prior, bins)).sum(axis=(0, 2))
+        plausibility = np.zeros(1)
+    log_chance = np.log([*curve_prior.values()]) + _tempered(fit_of_curve) + plausibility
 
-    mean_probability = _hedge(chance[:, None] * top_chance, fit.probability, prior)
+    # A shoulder is evidence enough to bet on, but not to promise on. So the model follows it, and the intervals span
+    # the posteriors with and without it.
+    hint = 0 if shoulder is None else _shoulder_evidence(shoulder, bins, fit, top_chance)
+    hinted_chance = softmax(log_chance + hint)
+    chance = (softmax(log_chance) + hinted_chance) / 2
+    mean_probability = _hedge(hinted_chance[:, None] * top_chance, fit.probability, prior)
     if given_frequency is None:
         overlap = 1 - (mean_probability * bins.marks).sum() / bins.marks.sum().clip(TINY)
         frequencies = _quantiles(top[0, 0], top_chance, purity, overlap) * curve_means[:, None]
     else:
         frequencies = np.tile(given_frequency, (len(curves), 3, 1))
+        if len(curves) > 1:  # a mean over curves, of which none is exactly right, need not keep the prior
+            mean_probability = _with_mean(mean_probability, given_prior, bins)
     return Marking(curves, chance, frequencies, _nearest_sigmoid(bins, mean_probability))
 
 
@@ -117,13 +137,13 @@ def _weigh_tops(
     n_outputs, n_curves, _ = log_likelihood.shape
     best = log_likelihood.max(axis=2)
     relative_fit = log_likelihood - best[:, :, None]
-    hedged = n_curves > 1
+    hedged = n_curves > 1  # under random marking the likelihood is enough, and the prior on log c is flat
     if n_outputs > 1:
         level_prior = hedged * _log_frequency_prior(frequency)
         top_chance, pooled_fit, plausibility = _pool_tags(np.exp(relative_fit), top, level_prior)
         return top_chance, best.sum(axis=0) + pooled_fit, plausibility
     minorities = _log_frequency_prior(frequency) - (prior / PRIOR_SCALE) ** 2 / 2
-    log_posterior = relative_fit + PURITY_POWER * np.log(purity + TINY) + hedged * minorities
+    log_posterior = relative_fit + hedged * (minorities + PURITY_POWER * np.log(purity + TINY))
     return softmax(log_posterior, axis=2), best[0], logsumexp(log_posterior[0], axis=1)
 
 
@@ -147,9 +167,37 @@ def _pool_tags(
     return top_chance, pooled_fit, logsumexp(log_posterior, axis=1) - pooled_fit
 
 
+def _agreement(prior: np.ndarray, given_prior: np.ndarray, bins: Bins) -> np.ndarray:
+    """(K, H, 1) a normal log-likelihood for the log of each fit's prior, round that of the (K,) given one."""
+    variance = PRIOR_SLACK**2 + 1 / (bins.marks.sum(axis=1) + 1)
+    error = np.log(prior.clip(TINY) / given_prior[:, None, None])
+    return -(error**2) / variance[:, None, None] / 2
+
+
+def _with_mean(probability: np.ndarray, prior: np.ndarray, bins: Bins) -> np.ndarray:
+    """The (K, bins) probabilities, with each output's log-odds shifted so that their mean is its `prior`."""
+    log_odds = logit(probability.astype(float).clip(TINY, 1 - TINY))
+
+    def excess(shift: float, k: int) -> float:
+        return np.average(expit(log_odds[k] + shift), weights=bins.rows[k]) - prior[k]
+
+    most_shift = -3 * logit(TINY)  # enough to take any probability past any prior
+    shifts = [brentq(excess, -most_shift, most_shift, args=(k,), xtol=1e-3) for k in range(len(prior))]
+    return expit(log_odds + np.array(shifts)[:, None])
+
+
 def _tempered(log_likelihood: np.ndarray) -> np.ndarray:
     gap = log_likelihood.max() - log_likelihood
     return -TAIL * np.log1p(TEMPER * gap / TAIL)
+
+
+def _shoulder_evidence(shoulder: Shoulder, bins: Bins, fit: SigmoidFit, top_chance: np.ndarray) -> np.ndarray:
+    """(H,) logs, for a single output."""
+    least_overlap = 1 - (top_chance * _mean_over(fit.probability, bins.marks)).sum(axis=2).max()
+    penalty = SHOULDER_PENALTY * np.interp(least_overlap, SHOULDER_OVERLAP, (1, 0))
+    score = (shoulder.score - bins.centre[0]) / bins.scale[0]
+    probability = expit(fit.slope[0, ..., None] * score + fit.offset[0, ..., None])
+    return logsumexp(-penalty * shoulder.left_negative(probability), b=top_chance[0], axis=1)
 
 
 def _hedge(chance: np.ndarray, probability: np.ndarray, prior: np.ndarray) -> np.ndarray:

@@ -34,9 +34,15 @@ class Shape(IntEnum):
     TOP_THIRD = 2
     RULE_FINDS_HALF = 3
     RULE_FINDS_MOST = 4
+    TOP_HALF = 5
 
 
-STEPS = {Shape.TOP_THIRD: (0.65, 20), Shape.RULE_FINDS_HALF: (0.5, 60), Shape.RULE_FINDS_MOST: (0.25, 60)}
+STEPS = {
+    Shape.TOP_HALF: (0.5, 12),
+    Shape.TOP_THIRD: (0.65, 20),
+    Shape.RULE_FINDS_HALF: (0.5, 60),
+    Shape.RULE_FINDS_MOST: (0.25, 60),
+}
 """The shapes that are logistic steps: the rank at which each rises, and its steepness."""
 RULES = (Shape.RULE_FINDS_HALF, Shape.RULE_FINDS_MOST)
 
@@ -83,7 +89,9 @@ def _tabulate(curve: Curve) -> _Table:
 
 
 AT_RANDOM = Curve(Shape.GEOMETRIC, 1)
-SHAPE_WEIGHTS = {Shape.GEOMETRIC: 1, Shape.LINEAR: 1, Shape.TOP_THIRD: 0.25} | dict.fromkeys(RULES, 0.5)
+SHAPE_WEIGHTS = {Shape.GEOMETRIC: 1, Shape.LINEAR: 1, Shape.TOP_HALF: 0.25, Shape.TOP_THIRD: 0.25} | dict.fromkeys(
+    RULES, 0.5
+)
 """A step is the more special case, so it counts less."""
 CHANCE_OF_RANDOM = {"unknown": 0.5, "rule": 0.001}
 """Even a rule's marks keep a trace of it, as a given prior can show them to be complete, which rules out any bias."""

@@ -1,0 +1,151 @@
+"""Marks that favour the obvious positives, from the posterior over the bias to the verdict."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import rankdata
+from sklearn.metrics import f1_score, roc_auc_score
+
+from weakcore import LCForestClassifier, PUClassifier
+from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
+from weakcore.evaluation.decision import choose_rule
+from weakcore.evaluation.intervals import draw_scores, intervals
+from weakcore.labels.positives.likelihood import Positives
+from weakcore.labels.recorded.mark_rate import fit_sigmoid
+from weakcore.labels.recorded.propensity import AT_RANDOM, prior_over_curves
+from weakcore.settings import MARKINGS, Settings
+
+PRIOR = 0.3
+SHAPES = {
+    "random": lambda rank: np.ones_like(rank),
+    "geometric": lambda rank: 10**rank,
+    "linear": lambda rank: 1 + 11 * rank,
+    "logistic": lambda rank: 1 + 9 * expit(10 * (rank - 0.5)),
+}
+
+
+def marks(truth, obviousness, shape, rng, frequency=0.25):
+    chance = SHAPES[shape](rankdata(obviousness[truth]) / truth.sum())
+    marked = np.zeros(len(truth), bool)
+    marked[truth] = rng.random(truth.sum()) < frequency * chance / chance.mean()
+    return marked
+
+
+def ranked(shape, seed, rows=6000, apart=3.5):
+    """Labels, true labels and a good ranking, with no model to train."""
+    rng = np.random.default_rng(seed)
+    truth = rng.random(rows) < PRIOR
+    score = rng.normal(apart * truth)
+    return Positives(marks(truth, score, shape, rng)[:, None]), truth, score[:, None]
+
+
+def judged(labels, scores, **settings):
+    settings = Settings(**settings)
+    rule = choose_rule(labels.with_settings(settings), scores, settings, "f1")
+    probability = rule.probability(scores)
+    draws = draw_scores(rule.labels, probability, rule.threshold, Bootstrap(labels.weight, None, N_RESAMPLES))
+    return probability[:, 0] > rule.threshold, intervals(draws)
+
+
+def test_the_fit_recovers_a_sigmoid_under_each_propensity():
+    score, rows = np.linspace(-2, 2, 30), np.full(30, 1000.0)
+    propensity = np.array([np.full(30, 0.2), np.linspace(0.1, 0.9, 30)])
+    fit = fit_sigmoid(score, rows * propensity * expit(3 * score - 1), rows, propensity)
+    np.testing.assert_allclose([fit.slope, fit.offset], [[3, 3], [-1, -1]], atol=0.02)
+
+
+@pytest.mark.parametrize("curve", prior_over_curves("unknown"))
+def test_a_curve_turns_the_recall_on_marks_into_the_true_recall(curve):
+    mark_rank = (np.arange(20_000) + 0.5) / 20_000
+    positives = 1 / curve.at_mark_rank(mark_rank)  # that each mark stands for
+    assert curve.mean == pytest.approx(1 / positives.mean(), abs=0.005)
+    assert curve.true_recall(np.array(0.8)) == pytest.approx(positives[4000:].sum() / positives.sum(), abs=0.005)
+
+
+@pytest.mark.parametrize("marking", MARKINGS)
+def test_what_the_user_says_of_the_marking_sets_the_chance_that_it_is_random(marking):
+    prior = prior_over_curves(marking)
+    assert sum(prior.values()) == pytest.approx(1)
+    assert prior[AT_RANDOM] == pytest.approx({"unknown": 0.5, "random": 1, "rule": 0}[marking], abs=0.01)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_cut_is_near_the_best_and_intervals_hold_whatever_the_shape_of_the_bias(shape):
+    scores, held = [], []
+    for seed in range(10):
+        labels, truth, score = ranked(shape, seed)
+        flagged, estimates = judged(labels, score)
+        true = {"f1": f1_score(truth, flagged), "prior": truth.mean(), "auc": roc_auc_score(truth, score)}
+        scores.append(true["f1"])
+        held.append([estimates[name].low <= value <= estimates[name].high for name, value in true.items()])
+    assert np.mean(scores) > 0.87  # the best cut gives 0.94
+    assert (np.mean(held, axis=0) >= 0.7).all()
+
+
+def test_a_given_prior_pins_the_bias_down():
+    labels, truth, score = ranked("geometric", 0, apart=2)
+    _, open_ended = judged(labels, score)
+    flagged, pinned = judged(labels, score, prior=truth.mean())
+    assert pinned["f1"].high - pinned["f1"].low < 0.8 * (open_ended["f1"].high - open_ended["f1"].low)
+    assert pinned["f1"].value == pytest.approx(f1_score(truth, flagged), abs=0.05)
+    assert pinned["prior"].low == pytest.approx(truth.mean()) == pinned["prior"].high
+
+
+def test_marks_that_have_not_arrived_are_not_taken_for_negatives():
+    labels, truth, score = ranked("random", 0, rows=20_000)
+    arrived = np.linspace(1, 0.05, labels.n_rows)
+    so_far = labels.observed & (np.random.default_rng(1).random(labels.n_rows) < arrived)[:, None]
+    late = replace(labels, observed=so_far, arrived=arrived)
+    calibrated, _ = late.calibrate(score, Settings(marking="random"))
+    assert calibrated.frequency == pytest.approx(0.25, abs=0.03)
+    flagged, estimates = judged(late, score, marking="random")
+    assert estimates["f1"].value == pytest.approx(f1_score(truth, flagged), abs=0.04)
+
+
+def test_a_level_rate_that_is_low_may_hide_negatives():
+    """One kind of row is a fifth positive and the rest hardly ever, which looks like a pure kind seldom marked."""
+    rng = np.random.default_rng(0)
+    risky = rng.random(12_000) < 0.35
+    truth = rng.random(12_000) < np.where(risky, 0.2, 0.015)
+    labels = Positives((truth & (rng.random(12_000) < 0.25))[:, None])
+    _, estimates = judged(labels, rng.normal(3 * risky)[:, None], marking="random")
+    assert estimates["precision"].low < 0.5 < 0.7 < estimates["precision"].value
+
+
+@cache
+def table(shape, n_outputs=1, apart=4.0):
+    rng = np.random.default_rng(0)
+    truth = rng.random((5000, n_outputs)) < PRIOR
+    X = rng.normal(size=(5000, 5))
+    X[:, :n_outputs] += apart * truth
+    marked = np.column_stack([marks(truth[:, k], X[:, k], shape, rng) for k in range(n_outputs)])
+    return pd.DataFrame(X[:2500]), marked[:2500].squeeze(), pd.DataFrame(X[2500:]), truth[2500:].squeeze()
+
+
+@pytest.mark.parametrize(
+    ("estimator", "n_outputs", "name"), [(PUClassifier, 1, "f1"), (LCForestClassifier, 3, "micro_f1")]
+)
+def test_by_default_the_subtle_positives_are_found_too(estimator, n_outputs, name):
+    X, marked, X_new, truth = table("geometric", n_outputs)
+    hedged = estimator().fit(X, marked)
+    trusting = estimator(marking="random", preset="quick").fit(X, marked)
+    average = "micro" if n_outputs > 1 else "binary"
+    score, trusting_score = (f1_score(truth, model.predict(X_new), average=average) for model in (hedged, trusting))
+    assert score > max(0.85, trusting_score + 0.05)
+    assert hedged.estimates_[name].low - 0.02 < score < hedged.estimates_[name].high + 0.02
+    assert "up to 15 times" in hedged.verdict_.text
+    assert "at random" in trusting.verdict_.text
+
+
+def test_the_published_method_predicts_the_same_whatever_is_said_of_the_marking():
+    X, marked, X_new, _ = table("geometric")
+    unknown, random = (
+        PUClassifier(preset="published", rounds=20, marking=marking).fit(X, marked) for marking in ("unknown", "random")
+    )
+    np.testing.assert_array_equal(unknown.predict_proba(X_new), random.predict_proba(X_new))
+    assert unknown.threshold_ == 0.5
+    assert unknown.estimates_["prior"].high > 1.2 * random.estimates_["prior"].high
