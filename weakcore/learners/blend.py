@@ -10,38 +10,61 @@ from scipy.optimize import minimize
 
 from weakcore.labels.likelihood import WeakLabels
 
+PULL_TO_EVEN = 4.0
+"""The precision of a normal prior round equal weights. It decides while labels are few, and fades as they grow."""
+WEAK_PULL = 0.1
+"""That of a prior which only keeps a lone weight, or the shift, finite where the labels can be told apart perfectly."""
+MOST_WEIGHT, MOST_SHIFT = 50, 20
+"""Keep the line search among scores that float32 can exponentiate."""
+LBFGS = {"ftol": 1e-6, "maxfun": 40}
+
 
 class Mix(NamedTuple):
+    """`weights` has shape (n_members,), and `bias` (K,). `loss` is the penalised loss that they reached."""
+
     weights: np.ndarray
     bias: np.ndarray
     loss: float
 
     def scores(self, members: Sequence[np.ndarray]) -> np.ndarray:
-        return sum((w * scores for w, scores in zip(self.weights.tolist(), members, strict=True)), self.bias)
+        return weighted_sum(self.weights, members, self.bias)
 
     def shift(self, labels: WeakLabels) -> float:
         """The part of the bias that all classes share, given the labels that the mix was fitted to."""
         return float((self.bias - labels.initial_scores() * (1 - self.weights.sum())).mean())
 
 
+def weighted_sum(weights: np.ndarray, members: Sequence[np.ndarray], bias: np.ndarray | float = 0.0) -> np.ndarray:
+    """bias + Σ weight · member. The weights go in as Python floats, so float32 members stay float32."""
+    terms = (weight * member for weight, member in zip(weights.tolist(), members, strict=True))
+    return np.asarray(sum(terms, bias))
+
+
 def mix(labels: WeakLabels, members: Sequence[np.ndarray], near: Mix | None = None) -> Mix:
-    """Weights are never negative, and are drawn toward an even mix while labels are few. The search starts `near`."""
-    start = labels.initial_scores()
-    F = np.stack([(scores - start).ravel() for scores in members]).astype(np.float32)
-    even, lightest = 1 / len(F), labels.min_weight
-    pull = 4.0 * lightest * (len(F) > 1) + 0.1 * lightest
-    scale = max(labels.n_labels, 1) * lightest
+    """Stacking (Breiman, 1996) of M members' (n, K) held-out scores f_m. With f₀ the initial scores, it minimises
 
-    def objective(w: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = (w[:-1].astype(np.float32) @ F).reshape((labels.n_rows, labels.n_outputs)) + (start + w[-1]).astype(
-            np.float32
-        )
-        gradient, away = labels.gradient(scores).ravel(), w[:-1] - even
-        slope = np.r_[F @ gradient + pull * away, gradient.sum() + 0.1 * lightest * w[-1]]
-        return (labels.loss(scores) + (pull * away @ away + 0.1 * lightest * w[-1] ** 2) / 2) / scale, slope / scale
+        loss(f₀ + Σ_m w_m · (f_m − f₀) + shift) + pull · |w − 1/M|² / 2,  w ≥ 0.
 
-    bounds = [(0, 50)] * len(F) + [(-20, 20)]
-    first = np.r_[near.weights, near.shift(labels)] if near else np.r_[np.full(len(F), even), 0]
-    found = minimize(objective, first, jac=True, bounds=bounds, options={"ftol": 1e-6, "maxfun": 40})
-    weights = found.x[:-1]
-    return Mix(weights, start * (1 - weights.sum()) + found.x[-1], found.fun * scale)
+    The search starts from `near`, or else from equal weights.
+    """
+    initial, n_members = labels.initial_scores(), len(members)
+    deviations = np.stack([(scores - initial).ravel() for scores in members]).astype(np.float32)
+    weight_pull = PULL_TO_EVEN * labels.min_weight * (n_members > 1) + WEAK_PULL * labels.min_weight
+    shift_pull = WEAK_PULL * labels.min_weight
+    per_label = max(labels.n_labels, 1) * labels.min_weight  # so that one tolerance suits tables of any size
+
+    def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, shift = parameters[:-1], parameters[-1]
+        blended = (weights.astype(np.float32) @ deviations).reshape(labels.n_rows, labels.n_outputs)
+        scores = blended + (initial + shift).astype(np.float32)
+        from_even = weights - 1 / n_members
+        penalty = (weight_pull * from_even @ from_even + shift_pull * shift**2) / 2
+        gradient = labels.gradient(scores).ravel()
+        slope = np.r_[deviations @ gradient + weight_pull * from_even, gradient.sum() + shift_pull * shift]
+        return (labels.loss(scores) + penalty) / per_label, slope / per_label
+
+    bounds = [(0, MOST_WEIGHT)] * n_members + [(-MOST_SHIFT, MOST_SHIFT)]
+    first = np.r_[near.weights, near.shift(labels)] if near else np.r_[np.full(n_members, 1 / n_members), 0]
+    found = minimize(objective, first, method="L-BFGS-B", jac=True, bounds=bounds, options=LBFGS)
+    weights, shift = found.x[:-1], found.x[-1]
+    return Mix(weights, initial * (1 - weights.sum()) + shift, found.fun * per_label)

@@ -14,6 +14,9 @@ from weakcore.features.encoding import Features
 from weakcore.learners.problem import Problem
 from weakcore.learners.step import Step
 
+LEARNING_STARTS, LEARNING_ENDS = 0.03, 0.92
+"""The learners' part of the progress bar. Reading the columns comes before, and judging the model after."""
+
 
 class Callback:
     """Sends progress to `on_event`, and cancels once `cancel` is set. It can't change what is learned."""

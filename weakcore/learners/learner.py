@@ -13,41 +13,42 @@ from weakcore.splits.splitter import Fold
 
 
 class Stage(NamedTuple):
-    """One fold's model at one point of its training. Both calls are made only when needed."""
+    """One fold's model at one point of its training: a round, a penalty or a checkpoint.
+
+    Most stages are never looked at, so each field is a function that does its work only when called.
+    """
 
     held_out_scores: Callable[[], np.ndarray]
     """Valid until the next stage."""
     model: Callable[[], Any]
-    """Valid for good."""
+    """What `Learner.merge` takes. It stays valid as training goes on."""
     scores: Callable[[np.ndarray], np.ndarray] | None = None
-    terms: Callable[[], dict[str, float]] = dict
-    """A live learner can also score any rows, and show the parts of its objective."""
+    """Of any rows. Only the learner whose curve is live needs it."""
+    risk_terms: Callable[[], dict[str, float]] = dict
+    """The parts of a published objective, on the training rows."""
 
 
 class Learner(ABC):
-    """Follows the gradient of any weak likelihood, and reports as it goes.
-
-    It never knows which kind of label it has.
-    """
+    """Trains on any weak likelihood, stage by stage, and never knows which kind of label it has."""
 
     name: str
-    stride: int = 1
-    """The held-out likelihood is judged every so many stages."""
+    n_stages: int
+    judged_every: int = 1
+    """The held-out likelihood is worked out every so many stages."""
     patience: int = 2
     """Training stops after so many judgements without a gain."""
     cost: float = 1
     """Its usual share of the wait, for the progress bar."""
-    stages: int
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
     @abstractmethod
     def train(self, fold: Fold) -> Iterator[Stage]:
-        """`stages` stages of training on one fold."""
+        """`n_stages` stages of training on one fold."""
 
-    def teams(self) -> list[Iterator[Sequence[Stage]]]:
-        """The training of all folds, in order, as pieces that can run side by side."""
+    def train_folds(self) -> list[Iterator[Sequence[Stage]]]:
+        """All folds, in order, as jobs that can run side by side. A job yields a stage for each of its folds."""
         return [zip(self.train(fold)) for fold in self.problem.folds]
 
     @abstractmethod

@@ -37,7 +37,7 @@ class Linear(Learner):
     """
 
     name = "linear model"
-    stages = len(PENALTIES)
+    n_stages = len(PENALTIES)
     patience = 1
 
     def __init__(self, problem: Problem, basis: Basis, most_rows: int) -> None:

@@ -1,65 +1,90 @@
-"""A small neural network in NumPy: ReLU layers, Adam, noisy inputs, and a running average of the weights."""
+"""A small neural network on the weak likelihood, in NumPy: ReLU layers, trained on noisy inputs.
+
+scikit-learn's `MLPClassifier` can't take another loss. On small batches NumPy's calls cost more than its sums, so the
+networks of several folds are trained as one stack: their arrays have a leading axis of length n_folds.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from numpy.lib.stride_tricks import sliding_window_view
 
+from weakcore.learners.adam import UPKEEP_EVERY, AveragedAdam
 from weakcore.learners.learner import Learner, Stage
-from weakcore.learners.problem import Problem
+from weakcore.learners.problem import Problem, Stream
 from weakcore.learners.scaling import Scaler
 from weakcore.splits.splitter import Fold
 
 Layers = tuple[np.ndarray, ...]
-"""Each layer's weights, with its biases as the last row. In training they are stacks, of one network a fold."""
-Pass = tuple[list[np.ndarray], np.ndarray]
-"""Every layer's output, and the gradient at the scores."""
-NOISE = 2**17
+"""Each layer's weights, of shape (n_inputs + 1, n_outputs), with its biases as the last row."""
+
+SCORED_ROWS = 1024
+"""Rows are scored in blocks whose hidden layers stay in the processor's cache."""
+NOISE, NOISE_WITH_HIDDEN_POSITIVES = 0.5, 0.7
+"""As a share of the gap between neighbouring rows. A few marked rows among their like are easier to memorise."""
+NOISE_POOL = 2**17
+"""Drawing fresh noise would take longer than a step, so it is drawn once and read at random offsets."""
+GAP_ROWS, MOST_NEIGHBOURS = 100, 2000
+"""The gap is the median over so many rows, among at most so many others."""
+ROWS_PER_RARE_LABEL, LEAST_BATCHES_AN_EPOCH = 3, 4
+"""An epoch takes every row with the rarer label, and twice as many of the others."""
+CHECKPOINT_POWER = 1.5
+"""Checkpoint k of m comes after (k / m) to this power of the steps: closer together early, when the loss moves most."""
 
 
 def forward(layers: Layers, Z: np.ndarray) -> list[np.ndarray]:
     """The input, each hidden layer's output, and the scores."""
-    outputs = [Z]
+    activations = [Z]
     for depth, layer in enumerate(layers, 1):
-        out = outputs[-1] @ layer[..., :-1, :]
-        out += layer[..., -1:, :]
-        outputs.append(out if depth == len(layers) else np.maximum(out, 0, out=out))
-    return outputs
+        output = activations[-1] @ layer[..., :-1, :]
+        output += layer[..., -1:, :]
+        activations.append(output if depth == len(layers) else np.maximum(output, 0, out=output))
+    return activations
 
 
-def backward(layers: Layers, outputs: list[np.ndarray], gradient: np.ndarray, slopes: Layers) -> None:
-    """Write into `slopes` the derivative of each layer, given that of the scores."""
+def backward(layers: Layers, activations: list[np.ndarray], gradient: np.ndarray, out: Layers) -> None:
+    """Back-propagate the gradient at the scores, and write that of each layer into `out`."""
+    ones = np.ones(gradient.shape[-2], gradient.dtype)
     for depth in reversed(range(len(layers))):
-        np.matmul(outputs[depth].mT, gradient, out=slopes[depth][..., :-1, :])
-        np.matmul(np.ones(gradient.shape[-2], gradient.dtype), gradient, out=slopes[depth][..., -1, :])
+        np.matmul(activations[depth].mT, gradient, out=out[depth][..., :-1, :])
+        np.matmul(ones, gradient, out=out[depth][..., -1, :])
         if depth:
             back = layers[depth][..., :-1, :].mT
             gradient = gradient @ back if gradient.shape[-1] > 1 else gradient * back  # matmul is slow on one column
-            gradient *= outputs[depth] > 0
+            gradient *= activations[depth] > 0
 
 
 def network_scores(layers: Layers, Z: np.ndarray) -> np.ndarray:
-    return np.concatenate([forward(layers, part)[-1] for part in np.array_split(Z, len(Z) // 1024 + 1)])
+    blocks = np.array_split(Z, len(Z) // SCORED_ROWS + 1)
+    return np.concatenate([forward(layers, block)[-1] for block in blocks])
 
 
-def neighbour_gap(Z: np.ndarray, among: int, rng: np.random.Generator) -> float:
-    """The usual distance per column from a row to its nearest other.
+def neighbour_gap(Z: np.ndarray, n_labels: int, rng: np.random.Generator) -> float:
+    """The usual distance, per column, from a row to its nearest other among as many as there are labels.
 
-    Noise on this scale fills gaps without blurring classes.
+    Noise on this scale fills the gaps between labelled rows without blurring classes.
     """
-    sample = Z[rng.choice(len(Z), min(len(Z), int(np.clip(among, 100, 2000))), replace=False)]
-    squares = np.einsum("ij,ij->i", sample, sample)
-    distances = squares[:100, None] + squares - 2 * sample[:100] @ sample.T
-    np.fill_diagonal(distances, np.inf)
-    return float(np.sqrt(np.median(distances.min(1)).clip(0, 2 * Z.shape[1]) / Z.shape[1]))
+    n_rows, n_features = Z.shape
+    n_neighbours = min(n_rows, int(np.clip(n_labels, GAP_ROWS, MOST_NEIGHBOURS)))
+    sample = Z[rng.choice(n_rows, n_neighbours, replace=False)]
+    squared_norms = np.einsum("ij,ij->i", sample, sample)
+    squared_distances = squared_norms[:GAP_ROWS, None] + squared_norms - 2 * sample[:GAP_ROWS] @ sample.T
+    np.fill_diagonal(squared_distances, np.inf)
+    between_unrelated_rows = 2 * n_features
+    squared_gap = np.median(squared_distances.min(axis=1)).clip(0, between_unrelated_rows)
+    return float(np.sqrt(squared_gap / n_features))
 
 
-class Networks(Struct, frozen=True, eq=False, tag="networks"):
+class Networks(Struct, frozen=True, eq=False):
+    """The mean of the folds' networks."""
+
     scaler: Scaler
     networks: tuple[Layers, ...]
 
@@ -68,101 +93,124 @@ class Networks(Struct, frozen=True, eq=False, tag="networks"):
         return np.mean([network_scores(layers, Z) for layers in self.networks], axis=0)
 
 
+class NetworkSettings(NamedTuple):
+    hidden_units: tuple[int, ...]
+    n_steps: int
+    batch_rows: int
+    n_checkpoints: int
+    learning_rate: float
+
+
 class Network(Learner):
+    """Minimises the loss at z + noise, plus the labels' penalty on indecision. A stage is a checkpoint."""
+
     name = "neural network"
     cost = 6
 
-    def __init__(
-        self, problem: Problem, scaler: Scaler, hidden: Sequence[int], steps: int, batch: int, stages: int, rate: float
-    ) -> None:
+    def __init__(self, problem: Problem, scaler: Scaler, settings: NetworkSettings) -> None:
         super().__init__(problem)
+        labels = problem.labels
+        self.settings, self.n_stages = settings, settings.n_checkpoints
         self.scaler, self.Z = scaler, scaler.transform(problem.X)
-        self.shapes = [(a + 1, b) for a, b in pairwise([self.Z.shape[1], *hidden, problem.labels.n_outputs])]
-        self.batch, self.stages, self.rate = batch, stages, rate
-        oversize = (
-            problem.labels.n_rows / (problem.labels.units.max() + 1) / batch
-        )  # a step takes at least one whole bag
-        self.steps = max(int(steps / max(oversize, 1)), 4 * stages)
-        gaps = 0.7 if problem.labels.hides_positives else 0.5  # a few marked rows are easier to memorise
-        self.noise = gaps * neighbour_gap(self.Z, problem.labels.n_labels, problem.rng(4))
+        widths = [self.Z.shape[1], *settings.hidden_units, labels.n_outputs]
+        self.shapes = [(n_inputs + 1, n_outputs) for n_inputs, n_outputs in pairwise(widths)]
 
-    def _layers(self, flat: np.ndarray) -> Layers:
-        parts = np.split(flat, np.cumsum([a * b for a, b in self.shapes])[:-1], axis=-1)
-        return tuple(part.reshape(*flat.shape[:-1], *shape) for part, shape in zip(parts, self.shapes, strict=True))
-
-    def _batches(self, fold: Fold, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Rows and their weights, whole bags at a time, without end.
-
-        Each pass takes all rows with the rarer label and a fresh few of the rest.
-        """
-        marked = int(self.problem.labels.is_marked[fold.train].sum())
-        budget = max(3 * min(marked, len(fold.train) - marked) or marked, 4 * self.batch)
-        while True:
-            rows, labels = self.problem.subsample(fold.train, budget, rng)
-            turn = rng.permutation(labels.units.max() + 1)[labels.units]
-            order = np.argsort(turn)
-            turn = turn[order]
-            cuts = np.unique(np.searchsorted(turn, turn[:: -(-len(rows) // max(1, round(len(rows) / self.batch)))]))
-            for part in np.split(order, cuts[1:]):
-                yield rows[part], labels.weight[part]
+        # A step takes at least one whole bag, so bags that are larger than a batch get fewer steps.
+        batches_a_bag = labels.n_rows / (labels.units.max() + 1) / settings.batch_rows
+        self.n_steps = max(int(settings.n_steps / max(batches_a_bag, 1)), UPKEEP_EVERY * self.n_stages)
+        gap = neighbour_gap(self.Z, labels.n_labels, problem.rng(Stream.NETWORK_NOISE))
+        self.noise_scale = gap * (NOISE_WITH_HIDDEN_POSITIVES if labels.hides_positives else NOISE)
 
     def train(self, fold: Fold) -> Iterator[Stage]:
-        return (stage for [stage] in self._train([fold]))
+        return (stage for [stage] in self._train_stack([fold]))
 
-    def teams(self) -> list[Iterator[Sequence[Stage]]]:
-        """Two stacks of networks. On small batches NumPy's calls cost more than its sums, so folds share them."""
-        folds, half = self.problem.folds, -(-len(self.problem.folds) // 2)
-        return [self._train(team) for team in (folds[:half], folds[half:]) if team]
-
-    def _gradients(self, folds: Sequence[Fold], rngs: list[np.random.Generator], layers: Layers) -> Iterator[Pass]:
-        """A forward pass on each fold's next batch. Shorter batches are padded with rows that have no gradient."""
-        (n, width), labels = self.Z.shape, self.problem.training_labels.tile(len(folds))
-        # Noise is drawn once and read at random offsets.
-        noise = np.stack([rng.standard_normal(NOISE + width, np.float32) for rng in rngs]) * np.float32(self.noise)
-        noise_rows, place = sliding_window_view(noise, width, axis=1), np.arange(len(folds))[:, None]
-        for batches in zip(*map(self._batches, folds, rngs), strict=True):
-            parts, weights = zip(*batches, strict=True)
-            sizes = np.array([len(part) for part in parts])
-            real = np.arange(sizes.max()) < sizes[:, None]
-            rows, offsets = np.zeros((2, *real.shape), int)
-            rows[real] = np.concatenate(parts)
-            offsets[real] = np.concatenate(
-                [rng.integers(NOISE + 1, size=k) for rng, k in zip(rngs, sizes, strict=True)]
-            )
-            outputs = forward(layers, self.Z[rows] + noise_rows[place, offsets])
-            own, scores = labels.take((rows + n * place)[real], np.concatenate(weights)), outputs[-1][real]
-            gradient = np.zeros_like(outputs[-1])
-            gradient[real] = own.gradient(scores) + own.entropy_gradient(scores)
-            yield outputs, gradient
-
-    def _train(self, folds: Sequence[Fold]) -> Iterator[Sequence[Stage]]:
-        rngs, size = [self.problem.rng(3, fold.number) for fold in folds], sum(a * b for a, b in self.shapes)
-        weights, slope, momentum, energy, scratch = np.zeros((5, len(folds), size), np.float32)
-        layers, slopes = self._layers(weights), self._layers(slope)
-        for stack in layers[:-1]:
-            for layer, rng in zip(stack, rngs, strict=True):
-                layer[:-1] = rng.standard_normal(layer[:-1].shape, np.float32) * np.sqrt(1.0 / len(layer))
-        layers[-1][:, -1] = self.problem.labels.initial_scores()
-        average, passes, step = weights.copy(), self._gradients(folds, rngs, layers), 0
-        held = [self.Z[fold.held_out] for fold in folds]
-        for stage in range(1, self.stages + 1):
-            while step < self.steps * (stage / self.stages) ** 1.5:
-                step += 1
-                self.problem.check_cancelled()
-                backward(layers, *next(passes), slopes)
-                slope += 1e-12  # keeps idle weights' moments out of the slow denormal range
-                momentum *= 0.9
-                momentum += slope
-                energy *= 0.99
-                energy += np.square(slope, out=scratch)
-                np.divide(momentum, np.sqrt(energy, out=scratch), out=scratch)
-                scratch *= self.rate * np.sqrt(1 - 0.99**step).item() / (1 - 0.9**step)
-                weights -= scratch
-                if step % 4 == 0 or step < 4:
-                    weights *= 1 - 4 * self.rate * 0.1
-                    average += min(1, 24 / step) * (weights - average)
-            snapshots = zip(map(self._layers, average.copy()), held, strict=True)
-            yield [Stage(partial(network_scores, own, Z), partial(tuple, own)) for own, Z in snapshots]
+    def train_folds(self) -> list[Iterator[Sequence[Stage]]]:
+        """Two stacks, however many cores there are."""
+        folds = self.problem.folds
+        half = ceil(len(folds) / 2)
+        return [self._train_stack(stack) for stack in (folds[:half], folds[half:]) if stack]
 
     def merge(self, models: Sequence[Layers]) -> Networks:
         return Networks(self.scaler, tuple(models))
+
+    def _train_stack(self, folds: Sequence[Fold]) -> Iterator[Sequence[Stage]]:
+        rngs = [self.problem.rng(Stream.NETWORK, fold.number) for fold in folds]
+        optimiser = AveragedAdam(self._initial_weights(rngs), self.settings.learning_rate)
+        gradient = np.zeros_like(optimiser.weights)
+        layers, layer_gradients = self._as_layers(optimiser.weights), self._as_layers(gradient)
+        passes = self._forward_passes(folds, rngs, layers)
+        held_out = [self.Z[fold.held_out] for fold in folds]
+        for checkpoint in range(1, self.n_stages + 1):
+            while optimiser.n_steps < self.n_steps * (checkpoint / self.n_stages) ** CHECKPOINT_POWER:
+                self.problem.check_cancelled()
+                activations, gradient_at_scores = next(passes)
+                backward(layers, activations, gradient_at_scores, out=layer_gradients)
+                optimiser.step(gradient)
+            networks = map(self._as_layers, optimiser.average.copy())
+            yield [
+                Stage(partial(network_scores, network, Z), partial(tuple, network))
+                for network, Z in zip(networks, held_out, strict=True)
+            ]
+
+    def _as_layers(self, flat: np.ndarray) -> Layers:
+        """Views into an array whose last axis holds all of a network's weights."""
+        ends = np.cumsum([np.prod(shape) for shape in self.shapes])
+        parts = np.split(flat, ends[:-1], axis=-1)
+        return tuple(part.reshape(*flat.shape[:-1], *shape) for part, shape in zip(parts, self.shapes, strict=True))
+
+    def _initial_weights(self, rngs: Sequence[np.random.Generator]) -> np.ndarray:
+        """Hidden weights have variance 1 / n_inputs. The last layer gives the labels' initial scores."""
+        weights = np.zeros((len(rngs), sum(np.prod(shape) for shape in self.shapes)), np.float32)
+        *hidden, last = self._as_layers(weights)
+        for stack in hidden:
+            for layer, rng in zip(stack, rngs, strict=True):
+                layer[:-1] = rng.standard_normal(layer[:-1].shape, np.float32) * np.sqrt(1.0 / len(layer))
+        last[:, -1] = self.problem.labels.initial_scores()
+        return weights
+
+    def _forward_passes(
+        self, folds: Sequence[Fold], rngs: Sequence[np.random.Generator], layers: Layers
+    ) -> Iterator[tuple[list[np.ndarray], np.ndarray]]:
+        """The activations on each fold's next batch, and the gradient at the scores.
+
+        Shorter batches are padded with rows that have no gradient.
+        """
+        n_rows, n_features = self.Z.shape
+        # Each fold reads its own copy of the labels, so that a bag in two folds' batches stays two bags.
+        labels = self.problem.training_labels.tile(len(folds))
+        fold_index = np.arange(len(folds))[:, None]
+        pool = np.stack([rng.standard_normal(NOISE_POOL + n_features, np.float32) for rng in rngs])
+        noise_at_offset = sliding_window_view(pool * np.float32(self.noise_scale), n_features, axis=1)
+
+        for batches in zip(*map(self._batches, folds, rngs), strict=True):
+            batch_rows, batch_weights = zip(*batches, strict=True)
+            sizes = np.array([len(rows) for rows in batch_rows])
+            is_real = np.arange(sizes.max()) < sizes[:, None]
+            rows, offsets = np.zeros((2, *is_real.shape), int)
+            rows[is_real] = np.concatenate(batch_rows)
+            drawn = [rng.integers(NOISE_POOL + 1, size=size) for rng, size in zip(rngs, sizes, strict=True)]
+            offsets[is_real] = np.concatenate(drawn)
+
+            activations = forward(layers, self.Z[rows] + noise_at_offset[fold_index, offsets])
+            scores = activations[-1][is_real]
+            batch_labels = labels.take((rows + n_rows * fold_index)[is_real], np.concatenate(batch_weights))
+            gradient = np.zeros_like(activations[-1])
+            gradient[is_real] = batch_labels.gradient(scores) + batch_labels.entropy_gradient(scores)
+            yield activations, gradient
+
+    def _batches(self, fold: Fold, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Rows and their weights, in whole bags, epoch after epoch without end."""
+        batch_rows = self.settings.batch_rows
+        n_marked = int(self.problem.labels.is_marked[fold.train].sum())
+        n_rarer = min(n_marked, len(fold.train) - n_marked)
+        epoch_rows = max(ROWS_PER_RARE_LABEL * n_rarer or n_marked, LEAST_BATCHES_AN_EPOCH * batch_rows)
+        while True:
+            rows, labels = self.problem.subsample(fold.train, epoch_rows, rng)
+            shuffled_unit = rng.permutation(labels.units.max() + 1)[labels.units]
+            order = np.argsort(shuffled_unit)
+            unit_in_order = shuffled_unit[order]
+            n_batches = max(1, round(len(rows) / batch_rows))
+            first_units = unit_in_order[:: ceil(len(rows) / n_batches)]
+            starts = np.unique(np.searchsorted(unit_in_order, first_units))
+            for batch in np.split(order, starts[1:]):
+                yield rows[batch], labels.weight[batch]

@@ -1,47 +1,122 @@
-"""How much work each preset does. All of it is counted in rows, rounds and steps, never in seconds."""
+"""Which learners each preset blends, and how much work they get. Work is counted in rows, rounds and steps."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
-
-import numpy as np
+from typing import NamedTuple
 
 from weakcore.learners.basis import Basis
-from weakcore.learners.boosting import Boosting
+from weakcore.learners.boosting import Boosting, PublishedBoosting
 from weakcore.learners.budgets import PLENTY, effort
 from weakcore.learners.learner import Learner
 from weakcore.learners.linear import Linear
-from weakcore.learners.network import Network
-from weakcore.learners.problem import Problem
+from weakcore.learners.network import Network, NetworkSettings
+from weakcore.learners.problem import Problem, Stream
 from weakcore.learners.scaling import Scaler
 from weakcore.learners.screening import screen, screened
 from weakcore.settings import Settings
 
-TREES = {"max_bin": 63, "lambda_l2": 1, "max_delta_step": 2}
+
+class Range(NamedTuple):
+    least: float
+    most: float
+
+    def clip(self, value: float) -> float:
+        return min(max(value, self.least), self.most)
+
+
+class TreeBudget(NamedTuple):
+    trees: int
+    """In one fold. A round has a tree for each output, so many classes get fewer rounds."""
+    rounds: Range
+    cell_visits: float
+    """Over all trees and folds. It sets the rows that a fold learns from."""
+    least_rows: int
+    leaves_with_plenty: int
+    """In a tree, where labels are plentiful."""
+    binning_rows: Range
+    """The sample from which the bins' edges are read."""
+
+
+class NetworkBudget(NamedTuple):
+    hidden_units: int
+    """In each of two layers."""
+    learning_rate: float
+    batch_rows: int
+    n_checkpoints: int
+    most_steps: int
+    effort_power: float = 1
+    """A long table multiplies the most steps by its `effort` to this power."""
+    multiplications: float | None = None
+    """Over all steps and folds. With this limit comes one on the epochs, so small and wide tables get fewer steps."""
+
+
+class Preset(NamedTuple):
+    trees: TreeBudget
+    networks: dict[tuple[str, str], NetworkBudget]
+    """By whether there are "one" or "several" outputs, and whether labels are "scarce" or "plentiful"."""
+    plentiful_rows: int
+    """Labels count as plentiful only in a table of more rows than this."""
+    linear: bool
+
+
+# These were tuned on public benchmarks, for the best score within the preset's wait.
+PRESETS = {
+    "best": Preset(
+        TreeBudget(600, Range(8, 200), 7.5e8, 12_000, 31, Range(1000, 4000)),
+        {
+            ("one", "scarce"): NetworkBudget(128, 0.006, 128, 8, 3000, multiplications=2e11),
+            ("one", "plentiful"): NetworkBudget(128, 0.006, 256, 8, 3000, multiplications=3e11),
+            ("several", "scarce"): NetworkBudget(128, 0.006, 128, 8, 6000, effort_power=0.5, multiplications=2e11),
+            ("several", "plentiful"): NetworkBudget(256, 0.004, 256, 8, 6000, effort_power=0.5, multiplications=3e11),
+        },
+        plentiful_rows=12_000,
+        linear=True,
+    ),
+    "quick": Preset(
+        TreeBudget(150, Range(8, 24), 2.5e7, 5000, 15, Range(1000, 1000)),
+        {
+            ("one", "scarce"): NetworkBudget(64, 0.015, 128, 2, 200),
+            ("one", "plentiful"): NetworkBudget(64, 0.015, 256, 2, 200),
+            ("several", "scarce"): NetworkBudget(128, 0.015, 128, 2, 600),
+            ("several", "plentiful"): NetworkBudget(128, 0.015, 256, 2, 600),
+        },
+        plentiful_rows=0,
+        linear=False,
+    ),
+}
+PUBLISHED_ROUNDS = 100
+"""LightGBM's default."""
+
+TREE_PARAMS = {"max_bin": 63, "min_data_in_bin": 1, "lambda_l2": 1, "max_delta_step": 2}
+"""Few bins are quick. A weak likelihood's curvature can be tiny, so a leaf's step is both penalised and capped."""
+LEAVES = 15
+TOTAL_STEP, LEARNING_RATE = 12, Range(0.12, 0.4)
+"""The learning rate is the total over the rounds, so fewer rounds take longer steps."""
+LEAST_LEAVES, LEAF_ROWS = 20, Range(1, 10)
+"""A leaf holds ten rows, or fewer where the table would otherwise not fill this many."""
+COLUMNS_A_TREE, COLUMN_SHARE, FEW_COLUMNS = 150, Range(0.15, 0.4), 8
+"""A tree sees a random share of the columns, which is quicker and varies the trees, unless there are few."""
+ROW_UPKEEP = 30
+"""A row's gradient and bookkeeping cost as much as visiting so many of its cells."""
+BINNING_CELLS = 2e6
+PILOT_ROUNDS, PILOT_ROWS = 16, 12_000
+"""At the highest learning rate, these give a ranking that is good enough to read a prior from."""
+
+LINEAR_CELLS, LINEAR_ROWS = 100_000, Range(4000, 12_500)
+"""The linear model learns from so many label cells. It has few parameters, and more rows would hardly move them."""
+
+MOST_EPOCHS, LEAST_STEPS = 60, 200
+OPTIMISER_COST = 60
+"""Updating a weight costs as much as passing so many rows through it."""
 
 
 def boosting(problem: Problem, settings: Settings) -> Learner:
     """The learner whose curve is live."""
     if settings.preset == "published":
-        return Boosting(problem, settings.rounds or 100, len(problem.X), {}, settings)
-    return screened(problem, partial(_trees, settings=settings))
-
-
-def _trees(problem: Problem, settings: Settings) -> Boosting:
-    classes, width, folds = problem.labels.n_outputs, problem.X.shape[1], len(problem.folds)
-    quick = settings.preset == "quick"
-    rounds = int(np.clip((150 if quick else 600) / classes, 8, 24 if quick else 200))
-    visits = 2.5e7 if quick else 7.5e8  # to a cell, over all trees; a row's own upkeep counts as thirty
-    rows = max(int(visits / (rounds * classes * folds * (width + 30))), 5000 if quick else 12_000)
-    params = TREES | {
-        "learning_rate": float(np.clip(12 / rounds, 0.12, 0.4)),
-        "num_leaves": 15 if quick or problem.labels.n_labels < PLENTY else 31,
-        "min_data_in_leaf": int(np.clip(len(problem.X) // 20, 1, 10)),
-        "min_data_in_bin": 1,
-        "bin_construct_sample_cnt": 1000 if quick else int(np.clip(2e6 / width, 1000, 4000)),
-        "feature_fraction": float(np.clip(150 / width, 0.15, 0.4)) if width > 8 else 1,
-    }
-    return Boosting(problem, settings.rounds or rounds, int(rows * effort(problem.labels)), params)
+        return PublishedBoosting(problem, settings.rounds or PUBLISHED_ROUNDS, settings)
+    return screened(problem, partial(_trees, budget=PRESETS[settings.preset].trees, n_rounds=settings.rounds))
 
 
 def pilot(problem: Problem, settings: Settings) -> Learner:
@@ -49,47 +124,64 @@ def pilot(problem: Problem, settings: Settings) -> Learner:
     if settings.preset == "published":
         return boosting(problem, Settings())
 
-    def hasty(problem: Problem) -> Boosting:
-        learner = _trees(problem, Settings(preset=settings.preset, rounds=16))
-        learner.stride, learner.rows, learner.params["learning_rate"] = learner.stages, min(learner.rows, 12_000), 0.4
+    def hasty_trees(problem: Problem) -> Boosting:
+        usual = _trees(problem, PRESETS[settings.preset].trees)
+        params = usual.params | {"learning_rate": LEARNING_RATE.most}
+        learner = Boosting(problem, PILOT_ROUNDS, min(usual.most_rows, PILOT_ROWS), params)
+        learner.judged_every = PILOT_ROUNDS
         return learner
 
-    return screened(problem, hasty)
+    return screened(problem, hasty_trees)
 
 
 def others(problem: Problem, settings: Settings) -> list[Learner]:
-    """The learners that may join the boosted trees. Some see every column, for what screening can't find."""
-    quick = settings.preset == "quick"
-    learners = [screened(problem, make) for make in ([_quick_network] if quick else [_linear, _best_network])]
-    if screen(problem):
-        learners += [_trees(problem, Settings(preset="quick", rounds=settings.rounds))]
-        learners += [] if quick else [_linear(problem)]
+    """The learners that may join the boosted trees."""
+    preset = PRESETS[settings.preset]
+    linear: list[Callable[[Problem], Learner]] = [_linear] if preset.linear else []
+    learners = [screened(problem, make) for make in linear] + [screened(problem, partial(_network, preset=preset))]
+    if screen(problem):  # it can't see interactions or a signal spread thin, so cheap learners get every column too
+        learners += [_trees(problem, PRESETS["quick"].trees, settings.rounds), *(make(problem) for make in linear)]
     return learners
+
+
+def _trees(problem: Problem, budget: TreeBudget, n_rounds: int | None = None) -> Boosting:
+    """The user's `n_rounds` limits the rounds, and leaves the learning rate and the rows as they would be."""
+    labels, (n_rows, n_features) = problem.labels, problem.X.shape
+    usual_rounds = int(budget.rounds.clip(budget.trees / labels.n_outputs))
+    visits_a_row = usual_rounds * labels.n_outputs * len(problem.folds) * (n_features + ROW_UPKEEP)
+    most_rows = max(int(budget.cell_visits / visits_a_row), budget.least_rows)
+    params = TREE_PARAMS | {
+        "learning_rate": LEARNING_RATE.clip(TOTAL_STEP / usual_rounds),
+        "num_leaves": LEAVES if labels.n_labels < PLENTY else budget.leaves_with_plenty,
+        "min_data_in_leaf": int(LEAF_ROWS.clip(n_rows // LEAST_LEAVES)),
+        "bin_construct_sample_cnt": int(budget.binning_rows.clip(BINNING_CELLS / n_features)),
+        "feature_fraction": COLUMN_SHARE.clip(COLUMNS_A_TREE / n_features) if n_features > FEW_COLUMNS else 1,
+    }
+    return Boosting(problem, n_rounds or usual_rounds, int(most_rows * effort(labels)), params)
+
+
+def _linear(problem: Problem) -> Learner:
+    most_rows = int(LINEAR_ROWS.clip(LINEAR_CELLS // problem.labels.n_outputs))
+    return Linear(problem, Basis(_scaler(problem)), most_rows)
+
+
+def _network(problem: Problem, preset: Preset) -> Learner:
+    labels, (n_rows, n_features) = problem.labels, problem.X.shape
+    outputs = "one" if labels.n_outputs == 1 else "several"
+    plentiful = labels.n_labels > PLENTY and n_rows > preset.plentiful_rows
+    budget = preset.networks[outputs, "plentiful" if plentiful else "scarce"]
+    units, batch_rows = budget.hidden_units, budget.batch_rows
+    n_steps = budget.most_steps * effort(labels) ** budget.effort_power
+    if budget.multiplications:
+        hidden_weights = units * (n_features + units)
+        step_cost = batch_rows * (hidden_weights + units * labels.n_outputs) + OPTIMISER_COST * hidden_weights
+        affordable = budget.multiplications * effort(labels) / step_cost / len(problem.folds)
+        n_steps = Range(LEAST_STEPS, n_steps).clip(min(MOST_EPOCHS * n_rows / batch_rows, affordable))
+    settings = NetworkSettings((units, units), int(n_steps), batch_rows, budget.n_checkpoints, budget.learning_rate)
+    return Network(problem, _scaler(problem), settings)
 
 
 def _scaler(problem: Problem) -> Scaler:
     if "scaler" not in problem.cache:
-        problem.cache["scaler"] = Scaler.fit(problem.X, problem.rng(0))
+        problem.cache["scaler"] = Scaler.fit(problem.X, problem.rng(Stream.SCALER))
     return problem.cache["scaler"]
-
-
-def _linear(problem: Problem) -> Learner:
-    return Linear(problem, Basis(_scaler(problem)), max(4000, 100_000 // max(problem.labels.n_outputs, 8)))
-
-
-def _quick_network(problem: Problem) -> Learner:
-    labels, scaler = problem.labels, _scaler(problem)
-    hidden, steps = (64, 200) if labels.n_outputs == 1 else (128, 600)
-    batch = 128 if labels.n_labels < PLENTY else 256
-    return Network(problem, scaler, (hidden, hidden), int(steps * effort(labels)), batch, stages=2, rate=0.015)
-
-
-def _best_network(problem: Problem) -> Learner:
-    """As many steps as sixty passes over the rows, or as a fixed number of multiplications allows."""
-    labels, (n, width), plenty = problem.labels, problem.X.shape, len(problem.folds) == 2
-    hidden, rate = (256, 0.004) if plenty and labels.n_outputs > 1 else (128, 0.006)
-    batch, allowed = (256, 3e11) if plenty else (128, 2e11)
-    step_cost = batch * hidden * (width + hidden + labels.n_outputs) + 60 * hidden * (width + hidden)
-    most = 6000 * np.sqrt(effort(labels)) if labels.n_outputs > 1 else 3000 * effort(labels)
-    steps = np.clip(min(60 * n / batch, allowed * effort(labels) / step_cost / len(problem.folds)), 200, most)
-    return Network(problem, _scaler(problem), (hidden, hidden), int(steps), batch, stages=8, rate=rate)

@@ -27,6 +27,7 @@ class Stream(IntEnum):
     TICE = 7
     INNER_FOLDS = 20
     OTHER_TAGS = 21
+    BAGGING = 22
 
 
 @dataclass(frozen=True, eq=False)

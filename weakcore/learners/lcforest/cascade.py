@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from msgspec import Struct
 
 from weakcore.labels.targets import MULTILABEL
 from weakcore.learners.basis import LinearModel
-from weakcore.learners.blend import Mix
+from weakcore.learners.blend import weighted_sum
 from weakcore.learners.forest import Forest
 from weakcore.learners.lcforest.readout import Readout
-
-
-def weighted_sum(weights: np.ndarray, rates: Sequence[np.ndarray]) -> np.ndarray:
-    return Mix(weights, np.zeros(1, np.float32), 0).scores(rates)
 
 
 class BlendedCascade(Struct, frozen=True, eq=False):

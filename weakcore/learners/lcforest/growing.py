@@ -13,10 +13,11 @@ from scipy.optimize import nnls
 from weakcore.events import Layer
 from weakcore.labels.recorded.likelihood import Recorded
 from weakcore.learners.basis import Basis
+from weakcore.learners.blend import weighted_sum
 from weakcore.learners.callback import Callback
 from weakcore.learners.forest import Forest
 from weakcore.learners.lcforest import published
-from weakcore.learners.lcforest.cascade import BlendedCascade, weighted_sum
+from weakcore.learners.lcforest.cascade import BlendedCascade
 from weakcore.learners.lcforest.complement import Complement
 from weakcore.learners.lcforest.fold import FOREST_NAMES, FoldCascade, FoldLayer
 from weakcore.learners.lcforest.progress import report_layer
