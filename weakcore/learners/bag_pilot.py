@@ -12,8 +12,8 @@ from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.bags.spread import credible_witness_share
 from weakcore.learners import presets
 from weakcore.learners.callback import Callback
-from weakcore.learners.ensemble import best_stage
 from weakcore.learners.problem import Problem
+from weakcore.learners.stopping import best_stage
 from weakcore.settings import Settings
 
 PILOT_CLUSTERING = np.array([1.0, 0.0, 0.5])
@@ -51,7 +51,7 @@ def with_clustering(problem: Problem, settings: Settings, callback: Callback) ->
 def _after_pilot(problem: Problem, settings: Settings, callback: Callback) -> Problem:
     labels = cast(Bags, problem.labels)
     trial = replace(problem.without_refit(), labels=replace(labels, clustering=PILOT_CLUSTERING))
-    scores = best_stage(presets.pilot(trial, settings), callback.silent(), (0, 0)).held_out_scores
+    scores = best_stage(presets.pilot(trial, settings), callback.silent()).held_out_scores
     # Each fold's model has an offset of its own, which would look like a difference between bags.
     fold_ends = np.cumsum([len(fold.held_out) for fold in trial.folds])
     centred = np.concatenate([part - part.mean() for part in np.split(scores, fold_ends[:-1])])

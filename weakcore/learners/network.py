@@ -66,13 +66,13 @@ def network_scores(layers: Layers, Z: np.ndarray) -> np.ndarray:
     return np.concatenate([forward(layers, block)[-1] for block in blocks])
 
 
-def neighbour_gap(Z: np.ndarray, n_labels: int, rng: np.random.Generator) -> float:
-    """The usual distance, per column, from a row to its nearest other among as many as there are labels.
+def neighbour_gap(Z: np.ndarray, n_examples: int, rng: np.random.Generator) -> float:
+    """The usual distance, per column, from a row to its nearest other among as many as the labels point to.
 
     Noise on this scale fills the gaps between labelled rows without blurring classes.
     """
     n_rows, n_features = Z.shape
-    n_neighbours = min(n_rows, int(np.clip(n_labels, GAP_ROWS, MOST_NEIGHBOURS)))
+    n_neighbours = min(n_rows, int(np.clip(n_examples, GAP_ROWS, MOST_NEIGHBOURS)))
     sample = Z[rng.choice(n_rows, n_neighbours, replace=False)]
     squared_norms = np.einsum("ij,ij->i", sample, sample)
     squared_distances = squared_norms[:GAP_ROWS, None] + squared_norms - 2 * sample[:GAP_ROWS] @ sample.T
@@ -118,7 +118,7 @@ class Network(Learner):
         # A step takes at least one whole bag, so bags that are larger than a batch get fewer steps.
         batches_a_bag = labels.n_rows / (labels.units.max() + 1) / settings.batch_rows
         self.n_steps = max(int(settings.n_steps / max(batches_a_bag, 1)), UPKEEP_EVERY * self.n_stages)
-        gap = neighbour_gap(self.Z, labels.n_labels, problem.rng(Stream.NETWORK_NOISE))
+        gap = neighbour_gap(self.Z, int(labels.n_examples), problem.rng(Stream.NETWORK_NOISE))
         self.noise_scale = gap * (NOISE_WITH_HIDDEN_POSITIVES if labels.hides_positives else NOISE)
 
     def train(self, fold: Fold) -> Iterator[Stage]:
