@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.labels_sections import kinds, rows
+from pages.labels_sections import kinds, rows, time
 from pages.shared import specs, state, uploads
 from pages.shared.chart import chart
 from pages.shared.text import plain
@@ -76,6 +76,7 @@ with left:
     with first if what_if else second:
         hint = "Rows of one group, such as one customer, are never split between training and scoring."
         kinds.pick_id("group", "Groups of related rows (optional)", hint)
+    time.pick_time()
     if (repeated := specs.repeated_id(spec)) and spec.group in (None, repeated):
         st.caption(
             f":material/group: '{plain(repeated)}' looks like an id that repeats, so rows are grouped by it. "
@@ -107,6 +108,10 @@ with right, st.card("How the labels were read", height="content") as card:
             "labels",
             width="stretch",
         )
+
+if labels is not None and labels.n_labels:
+    with right:
+        time.show_marks_over_time(labels)
 
 if kind.row_editor and labels is not None and not what_if:
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -75,6 +75,7 @@ tabs = {
     opened.run.kind.wording.finds_title: details.finds,
     **({"Bias in the marking": details.marking_bias} if opened.run.evaluation.by_bias else {}),
     "Threshold": details.threshold,
+    **({"Over time": details.over_time} if opened.run.fit.timeline else {}),
     "Columns": details.influential_columns,
     "Learners": details.learners,
     "Repeat this run": details.repeat,

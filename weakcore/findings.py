@@ -65,6 +65,14 @@ class SpotCheckDisagrees(Finding, frozen=True, tag="spot check"):
     """True labels contradict the estimates."""
 
 
+class OverTime(Finding, frozen=True, tag="time"):
+    """The rows were taken in order of time."""
+
+
+class TruthDisagrees(Finding, frozen=True, tag="true labels"):
+    """The user's column of true labels contradicts the estimates."""
+
+
 def name_of(finding_type: type[Finding]) -> str:
     info = inspect.type_info(finding_type)
     assert isinstance(info, inspect.StructType)

@@ -14,6 +14,9 @@ from weakcore.errors import InputError
 from weakcore.evaluation.evaluate import HeldOut, decide, evaluate, score_learners
 from weakcore.evaluation.preparation import prepare
 from weakcore.evaluation.spot_check import SamplingPlan
+from weakcore.evaluation.time.column import TimeChoice
+from weakcore.evaluation.time.ordering import order_in_time
+from weakcore.evaluation.time.timeline import Timeline
 from weakcore.evaluation.verdict import Evaluation
 from weakcore.events import Layer, LearnerScore
 from weakcore.labels import kind_of
@@ -39,6 +42,7 @@ class Fit(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     learners: tuple[LearnerScore, ...]
     layers: tuple[Layer, ...]
     rows_used: int
+    timeline: Timeline | None = None
 
     @cached_property
     def held_out_labels(self) -> WeakLabels:
@@ -75,6 +79,7 @@ def fit(
     groups: np.ndarray | None = None,
     keep: tuple[str, ...] = (),
     callback: Callback | None = None,
+    time: TimeChoice = "auto",
 ) -> Fit:
     """`frame` holds only columns that may be learned from. Those in `keep` stay, whatever they look like.
 
@@ -90,7 +95,9 @@ def fit(
     labels = labels.with_settings(settings)
     with one_blas_thread():
         callback.on_progress(0, "Reading the columns")
-        rows, features, problem, findings = prepare(frame, labels, settings, groups, keep, callback)
+        prepared = prepare(frame, labels, settings, groups, keep, callback)
+        prepared, labels, timeline = order_in_time(prepared, frame, labels, settings, time, keep)
+        rows, features, problem, findings = prepared
         callback.on_start(problem, rows, features)
         learned = family_of(kind).learn(problem, settings, callback)
         callback.on_progress(0.93, "Judging the model")
@@ -107,4 +114,5 @@ def fit(
         learners=learners,
         layers=tuple(layer.in_table(rows) for layer in learned.layers),
         rows_used=len(rows),
+        timeline=timeline,
     )

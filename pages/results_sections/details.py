@@ -12,7 +12,8 @@ from weakcore.analysis.trade_off import trade_off, trade_off_curve
 from weakcore.charts import bias, tables
 from weakcore.charts.decisions import threshold_chart
 from weakcore.charts.results import blend_chart, influence_chart
-from weakcore.findings import GiveAway, SpotCheckDisagrees
+from weakcore.charts.timeline import timeline_chart
+from weakcore.findings import GiveAway, OverTime, SpotCheckDisagrees
 from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
 from weakcore.wording import count
 
@@ -118,6 +119,14 @@ def threshold(opened: OpenRun) -> None:
     with right:
         curve = opened.remember("trade-offs", opened.run.answers, lambda: trade_off_curve(run))
         chart(threshold_chart(curve, cut), "trade-off", "Estimated precision and recall at each threshold")
+
+
+def over_time(opened: OpenRun) -> None:
+    run = opened.run
+    assert run.fit.timeline is not None
+    st.markdown(" ".join(plain(finding.text) for finding in run.evaluation.findings if isinstance(finding, OverTime)))
+    chart(timeline_chart(run.fit.timeline), "timeline", "Marks in every hundred rows, over time")
+    st.caption("To go by another column, or by none, choose it on Labels and train again.")
 
 
 def influential_columns(opened: OpenRun) -> None:

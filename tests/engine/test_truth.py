@@ -9,7 +9,7 @@ import pytest
 from weakcore import PUClassifier, Settings, Spec, train
 from weakcore.analysis.sweeps import sweep
 from weakcore.analysis.trade_off import trade_off
-from weakcore.evaluation.truth import TruthDisagrees
+from weakcore.findings import TruthDisagrees
 from weakcore.learners.callback import Callback
 from weakcore.storage.archive import dumps, loads
 

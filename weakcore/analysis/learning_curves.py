@@ -8,15 +8,17 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from msgspec import Struct
 
 from weakcore.analysis.batch import each_with_progress
 from weakcore.errors import InputError
 from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
 from weakcore.evaluation.intervals import Estimate, draw_scores, intervals
+from weakcore.evaluation.time.column import TimeChoice, date_columns
 from weakcore.learners.callback import Callback
 from weakcore.learners.families import family_of
-from weakcore.runs.inputs import fit_inputs
+from weakcore.runs.inputs import FitInputs, fit_inputs
 from weakcore.runs.run import Run
 from weakcore.settings import Settings
 from weakcore.splits.groups import join_groups
@@ -80,8 +82,11 @@ def learning_curves(run: Run, table: Table, callback: Callback) -> LearningCurve
     """Quick models on subsamples, all scored on the same test rows, so that their differences are steady."""
     inputs, columns = fit_inputs(table, run.spec), run.model.features.columns
     frame, labels, held_out = inputs.frame[list(columns)], run.fit.labels, run.fit.held_out
+    # The run's checks have passed these columns, but the calendar has to be taken out of a date again.
+    keep = tuple(name for name in columns if name not in date_columns(run.model.features, inputs.keep))
     given = inputs.settings
     settings = Settings(preset="quick", theta=given.theta, marking=given.marking, metric=given.metric)
+    times = _times(run, inputs)
     rng = np.random.default_rng(0)
     splitter = _table_splitter(run, inputs.groups)
     tests, rank = _test_parts(run, rng), splitter.random_ranks(rng)
@@ -97,8 +102,9 @@ def learning_curves(run: Run, table: Table, callback: Callback) -> LearningCurve
             return None
         fewer = run.kind.degrade(labels.take(rows), size.labels, np.random.default_rng(1))
         groups = None if inputs.groups is None else inputs.groups[rows]
+        time: TimeChoice = False if times is None else times.iloc[rows]
         with suppress(InputError):  # too little is left to train on
-            model = fit(frame.iloc[rows], fewer, settings, groups, columns, callback.silent()).model
+            model = fit(frame.iloc[rows], fewer, settings, groups, keep, callback.silent(), time).model
             probability = model.probability(frame.iloc[test_rows], callback.check_cancelled)
             return (probability + 0.5 - model.threshold).clip(0, 1)
         return None
@@ -116,6 +122,13 @@ def learning_curves(run: Run, table: Table, callback: Callback) -> LearningCurve
         raise InputError("There are too few rows or labels to draw learning curves. Get more of both.")
     budget = family_of(run.kind).budgets[settings.preset].n_rows(labels, len(run.model.features.roles))
     return LearningCurves({what: _curve(what, draws) for what in _Size._fields}, sampled=budget < labels.n_rows / 2)
+
+
+def _times(run: Run, inputs: FitInputs) -> pd.Series | None:
+    """The time that the run went by, whether the user chose it or it was found."""
+    if run.fit.timeline is None:
+        return None
+    return inputs.time if isinstance(inputs.time, pd.Series) else inputs.frame[run.fit.timeline.name]
 
 
 def _table_splitter(run: Run, given_groups: np.ndarray | None) -> Splitter:

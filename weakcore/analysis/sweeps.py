@@ -103,7 +103,9 @@ def sweep(run: Run, table: Table | None, setting: str, callback: Callback) -> Sw
             return _outcome(_recalibrated(run.fit, structs.replace(run.spec.settings, **{setting: value})), value)
         labels, settings = run.fit.labels.without_parameters(), structs.replace(inputs.settings, **{setting: value})
         with suppress(InputError):  # the labels rule this value out
-            return _outcome(fit(inputs.frame, labels, settings, inputs.groups, inputs.keep, callback.silent()), value)
+            return _outcome(
+                fit(inputs.frame, labels, settings, inputs.groups, inputs.keep, callback.silent(), inputs.time), value
+            )
         return None
 
     values = sweepable.values(run.fit.labels)

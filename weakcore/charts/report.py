@@ -16,6 +16,7 @@ from weakcore.analysis.sweeps import Sweep
 from weakcore.analysis.trade_off import trade_off, trade_off_curve
 from weakcore.charts import bias, complement, decisions, results, tables
 from weakcore.charts.curves import curve_chart
+from weakcore.charts.timeline import timeline_chart
 from weakcore.learners.families import family_of
 from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
 from weakcore.runs.run import Run
@@ -36,6 +37,8 @@ def report_html(run: Run, finished: Mapping[str, Sweep | LearningCurves] | None 
         figures["spot"] = results.spot_check_chart(run)
     if run.evaluation.by_bias:
         figures["bias"] = bias.bias_chart(run)
+    if run.fit.timeline:
+        figures["timeline"] = timeline_chart(run.fit.timeline)
     if run.fit.layers:
         figures["bounds"] = complement.bounds_chart(run.fit.layers, run.model.classes)
     sweeps = {}

@@ -102,7 +102,13 @@ def _spec(args: Namespace) -> Spec:
     columns["edits"] = read_edits(args.edits) if args.edits else {}  # type: ignore[assignment]
     weaken = None if args.weaken is None else dict.fromkeys(kind.sliders, args.weaken)
     return Spec(
-        method=args.method, bag=args.bag, group=args.group, weaken=weaken, settings=Settings(**given), **columns
+        method=args.method,
+        bag=args.bag,
+        group=args.group,
+        time=False if args.time == "none" else args.time,
+        weaken=weaken,
+        settings=Settings(**given),
+        **columns,
     )
 
 

@@ -49,6 +49,12 @@ def parser() -> argparse.ArgumentParser:
         "--group", metavar="COLUMN", help="ids, such as the customer's, whose rows no split may separate"
     )
     train.add_argument(
+        "--time",
+        default="auto",
+        metavar="COLUMN",
+        help="when each row arose, or none (default: a date along which the marks vary, if there is one)",
+    )
+    train.add_argument(
         "--weaken",
         type=float,
         metavar="X",

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from weakcore.errors import InputError
 from weakcore.estimators.validation import as_input_error, ids_of, without_given
+from weakcore.evaluation.time.column import read_time_choice
 from weakcore.evaluation.verdict import judge
 from weakcore.events import Progress
 from weakcore.features.changes import compare_with_training
@@ -46,8 +47,9 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
     random_state
         The seed.
 
-    Its `fit` also takes `groups`, ids of rows that no split may separate, such as one customer's; `on_event`, which
-    is sent each `Progress`; and `cancel`, a `threading.Event` that stops it with `Cancelled`.
+    Its `fit` also takes `groups`, ids of rows that no split may separate, such as one customer's; `time`, when
+    each row arose, as a column's name, values, False for none, or "auto" for a date along which the marks vary;
+    `on_event`, which is sent each `Progress`; and `cancel`, a `threading.Event` that stops it with `Cancelled`.
     """
 
     _table_probability: np.ndarray | None
@@ -60,6 +62,7 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         classes: np.ndarray,
         bags: Any = None,
         groups: Any = None,
+        time: Any = "auto",
         on_event: Callable[[Progress], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Self:
@@ -71,7 +74,9 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
             _check_length(frame, "groups", len(group_codes))
         settings, keep = self._settings(), self._kept_columns(frame)
         usable = without_given(frame, y, [bags, groups])
-        fitted = fit(usable, labels, settings, group_codes, keep, Callback(on_event, cancel))
+        fitted = fit(
+            usable, labels, settings, group_codes, keep, Callback(on_event, cancel), read_time_choice(frame, time)
+        )
         # Nothing is set until here, so a fit that fails or is cancelled leaves the last model whole.
         self.classes_, self.n_features_in_ = classes, frame.shape[1]
         self.feature_names_in_ = np.array([str(name) for name in frame.columns], object)
@@ -87,6 +92,7 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         self.model_ = fitted.model
         self.features_ = list(fitted.model.features.columns)
         self.left_out_ = fitted.model.features.left_out
+        self.time_ = None if fitted.timeline is None else fitted.timeline.name
         self.learners_ = list(fitted.learners)
         self.layers_ = list(fitted.layers)
         self.estimates_ = fitted.evaluation.estimates

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -10,13 +11,15 @@ from msgspec import Struct, structs
 from weakcore.evaluation.bias import estimate_by_bias, spanning
 from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
 from weakcore.evaluation.decision import DecisionRule, choose_rule, cross_fitted_probability, published_rule
-from weakcore.evaluation.intervals import draw_scores, intervals, point_scores
+from weakcore.evaluation.intervals import Estimate, draw_scores, intervals, point_scores
 from weakcore.evaluation.signal import signal
+from weakcore.evaluation.time.drift import with_drift
 from weakcore.evaluation.verdict import Evaluation
 from weakcore.events import LearnerScore
 from weakcore.findings import Finding, LabelsShareGroups
 from weakcore.labels import kind_of
 from weakcore.labels.likelihood import WeakLabels
+from weakcore.labels.metrics import Draws
 from weakcore.learners.problem import Problem
 from weakcore.learners.step import Learned, Member
 from weakcore.settings import Settings
@@ -36,6 +39,17 @@ class HeldOut(Struct, frozen=True, eq=False):
     """The share of the training rows that such a model lacked."""
     other_tags_shift: np.ndarray | None = None
     """(m, K) what a row's other tags add to its log-odds. It serves beliefs about these rows, and no estimate."""
+    period: np.ndarray | None = None
+    """(m,) where rows were held out period after period, each row's."""
+
+    def take(self, places: np.ndarray) -> Self:
+        arrays = {name: value for name, value in structs.asdict(self).items() if isinstance(value, np.ndarray)}
+        return structs.replace(self, **{name: value[places] for name, value in arrays.items()})
+
+    def intervals(self, draw: Callable[[np.ndarray, Bootstrap], Draws], seed: int = 0) -> dict[str, Estimate]:
+        """For new rows, of the scores that `draw(places, bootstrap)` gives on any of the held-out ones."""
+        estimates = intervals(draw(np.arange(len(self.rows)), self.bootstrap(seed)), self.unseen)
+        return estimates if self.period is None else with_drift(estimates, draw, self.period, self.weight, self.groups)
 
     def in_table(self, rows: np.ndarray) -> Self:
         """With rows counted as in the table, of which the problem had these `rows`."""
@@ -62,7 +76,8 @@ def decide(problem: Problem, learned: Learned, settings: Settings) -> tuple[Deci
         groups=problem.splitter.groups[problem.held_out],
         probability=probability,
         bag_probability=learned.bags.held_out_probability if learned.bags else None,
-        unseen=len(problem.folds[0].held_out) / len(problem.X),
+        unseen=float(np.mean([1 - len(fold.train) / len(problem.X) for fold in problem.without_refit().folds])),
+        period=None if problem.splitter.time is None else problem.held_out_fold,
         other_tags_shift=learned.other_tags_shift,
     )
     return rule, held_out
@@ -72,7 +87,11 @@ def evaluate_held_out(labels: WeakLabels, held_out: HeldOut, threshold: float, s
     """All that the held-out rows' weak `labels` and probabilities show."""
     kind, probability = kind_of(labels), held_out.probability
     headline, bootstrap = kind.headline(settings), held_out.bootstrap(settings.seed)
-    estimates = intervals(draw_scores(labels, probability, threshold, bootstrap), held_out.unseen)
+
+    def draw(places: np.ndarray, bootstrap: Bootstrap) -> Draws:
+        return draw_scores(labels.take(places), probability[places], threshold, bootstrap)
+
+    estimates = held_out.intervals(draw, settings.seed)
     by_bias = estimate_by_bias(labels, probability, threshold, bootstrap, headline, held_out.unseen)
     return Evaluation(
         headline=headline,

@@ -5,20 +5,17 @@ from __future__ import annotations
 import numpy as np
 from msgspec import Struct, structs
 
-from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
+from weakcore.evaluation.bootstrap import Bootstrap
 from weakcore.evaluation.evaluate import HeldOut
-from weakcore.evaluation.intervals import Estimate, draw_true_scores, intervals
+from weakcore.evaluation.intervals import Estimate, draw_true_scores
 from weakcore.evaluation.verdict import Evaluation
-from weakcore.findings import Finding
+from weakcore.findings import TruthDisagrees
 from weakcore.labels.kind import Kind
+from weakcore.labels.metrics import Draws
 from weakcore.labels.reading import Truth
 
 LEAST_ROWS = 30
 """Fewer true labels than this can't contradict anything."""
-
-
-class TruthDisagrees(Finding, frozen=True, tag="true labels"):
-    """The user's column of true labels contradicts the estimates."""
 
 
 class Measured(Struct, frozen=True):
@@ -42,10 +39,14 @@ def measure(kind: Kind, truth: Truth, held_out: HeldOut, threshold: float, headl
     known = truth.known[held_out.rows]
     if not known.any():
         return None
-    values, probability = truth.values[held_out.rows[known]], held_out.probability[known]
-    bootstrap = Bootstrap(held_out.weight[known], held_out.groups[known], N_RESAMPLES)
-    scores = intervals(draw_true_scores(kind, values, probability, threshold, bootstrap), held_out.unseen)
-    baseline = kind.target.baseline(bootstrap.mean(values)[0], headline)
+    held_out = held_out.take(np.flatnonzero(known))
+    values = truth.values[held_out.rows]
+
+    def draw(places: np.ndarray, bootstrap: Bootstrap) -> Draws:
+        return draw_true_scores(kind, values[places], held_out.probability[places], threshold, bootstrap)
+
+    scores = held_out.intervals(draw)
+    baseline = kind.target.baseline(np.average(values, axis=0, weights=held_out.weight), headline)
     return Measured(scores, baseline, len(values), values if known.all() else None)
 
 

@@ -35,6 +35,8 @@ class WeakLabels(ABC):
 
     row_fields: ClassVar[tuple[str, ...]]
     """The fields, apart from `weight`, that have an entry for each row."""
+    can_arrive_late: ClassVar[bool] = False
+    """A row without a mark may just be waiting for it."""
 
     def __post_init__(self) -> None:
         if not len(self.weight):
@@ -100,6 +102,10 @@ class WeakLabels(ABC):
     def with_settings(self, settings: Settings) -> Self:
         """These labels, with what the user has said of how they came about."""
         return self
+
+    def with_arrival(self, arrived: np.ndarray) -> Self:
+        """These labels, given each row's chance that its mark has come yet. Only for those that `can_arrive_late`."""
+        raise NotImplementedError
 
     @property
     def has_parameters(self) -> bool:

@@ -22,6 +22,8 @@ def repeat_command(run: Run) -> str:
         options += [(name, value) for value in getattr(spec, name) if name != "positive" or kind.takes("positive")]
     options += [("bag" if kind.takes("bag") else "ignore", spec.bag)]
     options += [("group", spec.group), ("edits", EDITS_FILE if spec.edits else None)]
+    if spec.time != "auto":
+        options += [("time", spec.time or "none")]
     if spec.weaken is not None:
         options += [("weaken", spec.weaken.get(name, slider.default)) for name, slider in kind.sliders.items()]
     settings = msgspec.structs.asdict(spec.settings)

@@ -9,6 +9,7 @@ import pandas as pd
 from msgspec import structs
 
 from weakcore.errors import InputError
+from weakcore.evaluation.time.column import TimeChoice, read_time_choice
 from weakcore.labels import KINDS
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
@@ -31,6 +32,7 @@ class FitInputs(NamedTuple):
     settings: Settings
     groups: np.ndarray | None
     keep: tuple[str, ...]
+    time: TimeChoice
 
 
 def read_labels(table: Table, spec: Spec) -> TableLabels:
@@ -69,4 +71,4 @@ def fit_inputs(table: Table, spec: Spec) -> FitInputs:
         settings = structs.replace(settings, marking="random")
     groups = None if spec.group is None else read_keys(table.cells(spec.group))
     keep = tuple(table.frame.columns[at] for at in find_columns(table.frame, spec.keep).values())
-    return FitInputs(feature_frame(table, spec), settings, groups, keep)
+    return FitInputs(feature_frame(table, spec), settings, groups, keep, read_time_choice(table.frame, spec.time))

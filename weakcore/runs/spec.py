@@ -16,6 +16,8 @@ class Spec(Marks, frozen=True, kw_only=True):
     method: str
     group: str | None = None
     """A column of ids, such as the customer's, whose rows no split may separate."""
+    time: str | bool = "auto"
+    """The column that says when each row arose. "auto" takes a date along which the marks vary, and False none."""
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     """Columns to learn from even though they look like ids or give the label away."""

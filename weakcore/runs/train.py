@@ -36,10 +36,10 @@ def train(
         table = Table.from_frame(table)
     spec = spec.tidied()
     labels, truth = read_labels(table, spec)
-    frame, settings, groups, keep = fit_inputs(table, spec)
+    frame, settings, groups, keep, time = fit_inputs(table, spec)
 
     recorder = CurveRecorder(labels, settings, truth, on_event, cancel, probe)
-    fitted = fit(frame, labels, settings, groups, keep, recorder)
+    fitted = fit(frame, labels, settings, groups, keep, recorder, time)
     fitted = structs.replace(
         fitted,
         model=structs.replace(fitted.model, features=fitted.model.features.with_units(table.written_by_name)),

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
+from pandas.api.types import is_list_like
 from scipy import stats
 
 from weakcore.errors import InputError
@@ -17,6 +18,7 @@ from weakcore.features.dates import MICROSECONDS_PER_DAY, PARTS, DateEncoder, re
 from weakcore.features.encoding import Features
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.tables.names import find_columns
+from weakcore.tables.text import unique_names
 
 TimeChoice: TypeAlias = pd.Series | Literal["auto", False]
 """Each row's time, under the name of its column if it has one; or "auto" to look for one; or False for none."""
@@ -48,6 +50,20 @@ class Time(NamedTuple):
     is_date: bool
 
 
+def read_time_choice(frame: pd.DataFrame, given: Any) -> TimeChoice:
+    """From what a user may give: "auto", False or None, the name of one of the frame's columns, or values."""
+    if given is None or given is False:
+        return False
+    if given is True or (isinstance(given, str) and given == "auto"):
+        return "auto"
+    if not is_list_like(given):
+        position = find_columns(frame, [str(given)])[str(given)]
+        return frame.iloc[:, position].rename(unique_names(frame.columns)[position])
+    if np.ndim(given) != 1 or len(given) != len(frame):
+        raise InputError(f"X has {len(frame):,} rows but the times have {len(given):,}. Give one for each row.")
+    return pd.Series(given).infer_objects()
+
+
 def read_time(cells: pd.Series) -> Time:
     name = "time" if cells.name is None else str(cells.name)
     kind = describe_columns(cells.to_frame(name), keep=[name])[0].kind
@@ -66,7 +82,7 @@ def read_time(cells: pd.Series) -> Time:
 def date_columns(features: Features, keep: Collection[str]) -> list[str]:
     """The dates that could be the time. One that the user insists on learning from is not."""
     dates = [encoder.column for encoder in features.encoders if isinstance(encoder, DateEncoder)]
-    return [name for name in dates if name not in keep and not BIRTH_NAME.search(name)]
+    return [name for name in dates if name not in keep]
 
 
 def find_time(frame: pd.DataFrame, labels: WeakLabels, dates: list[str]) -> str | None:
@@ -75,7 +91,7 @@ def find_time(frame: pd.DataFrame, labels: WeakLabels, dates: list[str]) -> str 
     for name, position in find_columns(frame, dates).items():
         _, stamps = read_dates(name, frame.iloc[:, position])
         dated = ~np.isnat(stamps)
-        if dated.mean() < LEAST_DATED:
+        if dated.mean() < LEAST_DATED or BIRTH_NAME.search(name):
             continue
         days = stamps[dated].astype(np.int64) / MICROSECONDS_PER_DAY
         early, late = np.quantile(days, [0.05, 0.95])

@@ -33,14 +33,14 @@ class Positives(Recorded):
         """A given prior π fixes c = marked share / π."""
         if settings.prior is None:
             return self
-        marked = self.recorded_share[0]
+        marked = np.average(self.observed[:, 0], weights=self.weight)
         if settings.prior < marked and not np.isclose(settings.prior, marked):
             raise InputError(
                 f"The prior is {settings.prior:.4g}, but {marked:.4g} of the rows are already marked positive. The "
                 "prior is the share of positives among all rows, marked ones too: raise it, or leave it out to have "
                 "it estimated."
             )
-        return self.with_frequency(min(marked / settings.prior, 1))
+        return self.with_frequency(min(self.recorded_share[0] / settings.prior, 1))
 
     def risk_terms(self, scores: np.ndarray) -> dict[str, float]:
         """The unbiased risk of du Plessis, Niu and Sugiyama (NeurIPS 2014), and its three terms:

@@ -49,6 +49,7 @@ class Recorded(IndicatorLabels):
     """(n,) in (0, 1]: the chance that a row's mark, if it is to get one, has come yet. Left empty, all have."""
 
     row_fields: ClassVar = ("observed", "arrived")
+    can_arrive_late: ClassVar = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -104,6 +105,9 @@ class Recorded(IndicatorLabels):
     @property
     def allows_bias(self) -> bool:
         return len(self.curve_table) > 1
+
+    def with_arrival(self, arrived: np.ndarray) -> Self:
+        return replace(self, arrived=arrived)
 
     def with_frequency(self, frequency: np.ndarray | float) -> Self:
         frequencies = np.broadcast_to(frequency, (1, 3, self.n_outputs)).astype(float)

@@ -21,6 +21,7 @@ class HeldOutRecord(Record):
     bag_probability: np.ndarray | None
     unseen: float
     other_tags_shift: np.ndarray | None = None
+    period: np.ndarray | None = None
 
     @classmethod
     def of(cls, held: HeldOut) -> Self:
@@ -31,6 +32,7 @@ class HeldOutRecord(Record):
             probability=held.probability,
             bag_probability=held.bag_probability,
             unseen=held.unseen,
+            period=held.period,
             other_tags_shift=held.other_tags_shift,
         )
 
@@ -42,6 +44,7 @@ class HeldOutRecord(Record):
             probability=self.probability,
             bag_probability=self.bag_probability,
             unseen=self.unseen,
+            period=self.period,
             other_tags_shift=self.other_tags_shift,
         )
 

@@ -16,6 +16,7 @@ from weakcore.storage.run_file.record import Record
 from weakcore.storage.run_file.scorers import BagModelRecord, ScorerRecord, learner_record
 from weakcore.storage.run_file.source import SourceRecord
 from weakcore.storage.run_file.spec import SpecRecord
+from weakcore.storage.run_file.timeline import TimelineRecord
 from weakcore.training import Fit
 
 
@@ -36,6 +37,7 @@ class RunRecord(Record, kw_only=True):
     held_out: HeldOutRecord
     evaluation: EvaluationRecord
     rows_used: int
+    timeline: TimelineRecord | None = None
     measured: MeasuredRecord | None
 
     points: tuple[PointRecord, ...]
@@ -65,6 +67,7 @@ class RunRecord(Record, kw_only=True):
             held_out=HeldOutRecord.of(fit.held_out),
             evaluation=EvaluationRecord.of(fit.evaluation),
             rows_used=fit.rows_used,
+            timeline=None if fit.timeline is None else TimelineRecord.of(fit.timeline),
             measured=None if run.measured is None else MeasuredRecord.of(run.measured),
             points=tuple(map(PointRecord.of, run.points)),
             learners=tuple(map(LearnerScoreRecord.of, fit.learners)),
@@ -94,6 +97,7 @@ class RunRecord(Record, kw_only=True):
             learners=tuple(learner.restore() for learner in self.learners),
             layers=tuple(layer.restore() for layer in self.layers),
             rows_used=self.rows_used,
+            timeline=None if self.timeline is None else self.timeline.restore(),
         )
         return Run(
             spec=spec,

@@ -109,6 +109,7 @@ class SpecRecord(Record):
     truth: tuple[str, ...] = ()
     edits: dict[int, tuple[str, ...]] = field(default_factory=dict)
     group: str | None = None
+    time: str | bool = "auto"
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     weaken: dict[str, float] | None = None
@@ -125,6 +126,7 @@ class SpecRecord(Record):
             truth=spec.truth,
             edits=spec.edits,
             group=spec.group,
+            time=spec.time,
             ignore=spec.ignore,
             keep=spec.keep,
             weaken=spec.weaken,
@@ -141,6 +143,7 @@ class SpecRecord(Record):
             truth=self.truth,
             edits=self.edits,
             group=self.group,
+            time=self.time,
             ignore=self.ignore,
             keep=self.keep,
             weaken=self.weaken,
