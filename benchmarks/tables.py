@@ -8,6 +8,7 @@ import pandas as pd
 from weakcore.labels import KINDS
 from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.reading import Truth
+from weakcore.labels.targets import MULTICLASS
 from weakcore.runs.spec import Spec
 
 
@@ -35,7 +36,9 @@ def make_table(
     score += sum(
         rules.standard_normal((count, width), np.float32)[code] / 2 for count, code in zip(counts, codes, strict=True)
     )
-    cut = score.max(1, keepdims=True) if method == "pll" else np.quantile(score, 1 - min(positives, 3 / width), axis=0)
+    cut = score.max(1, keepdims=True)
+    if kind.target is not MULTICLASS:
+        cut = np.quantile(score, 1 - min(positives, 3 / width), axis=0)
     truth = Truth(score >= cut, np.ones(rows, bool), tuple(f"class {k}" for k in range(width)))
     sliders = {name: slider.default for name, slider in kind.sliders.items()} | {"extra": 1.5 / width}
     labels = kind.weaken(truth, sliders, rng)
@@ -55,4 +58,5 @@ def make_table(
     frame = pd.concat([frame, pd.DataFrame(other), kind.as_columns(labels)], axis=1).assign(
         truth=kind.target.spell(truth.values, truth.classes)
     )
-    return frame, Spec(method=method, label=("label",), truth=("truth",), bag="bag" if kind.takes("bag") else None)
+    marks = kind.as_marks(labels)
+    return frame, Spec(method=method, label=marks.label, truth=("truth",), bag=marks.bag)

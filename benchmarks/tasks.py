@@ -11,9 +11,11 @@ from weakcore.labels import KINDS
 from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.candidates.likelihood import Candidates
 from weakcore.labels.likelihood import WeakLabels
+from weakcore.labels.noisy.likelihood import Votes
 from weakcore.labels.reading import Truth
+from weakcore.labels.targets import MULTICLASS
 
-CLASSES = {"pu": 1, "pll": 4, "mil": 1, "lcforest": 4}
+CLASSES = 4
 COLUMNS = 8
 TEST_ROWS = 4000
 
@@ -33,8 +35,9 @@ def make_task(
 
     `biased` breaks the method's main assumption.
     """
-    rng, kind, width, n = np.random.default_rng([seed, rows]), KINDS[method], CLASSES[method], rows + TEST_ROWS
-    if method == "pll":
+    rng, kind, n = np.random.default_rng([seed, rows]), KINDS[method], rows + TEST_ROWS
+    width = CLASSES if kind.target.has_names else 1
+    if kind.target is MULTICLASS:
         truth = rng.integers(width, size=n)[:, None] == np.arange(width)
         shift = apart / np.sqrt(2)
     else:
@@ -56,6 +59,11 @@ def rotated(X: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _bias(labels: WeakLabels, truth: np.ndarray, X: np.ndarray, shift: float, rng: np.random.Generator) -> WeakLabels:
+    if isinstance(labels, Votes):  # on a fifth of the rows, every source names the class that the row resembles next
+        rival = np.where(truth, -np.inf, X[:, : labels.n_outputs])
+        misleads = rival.max(1) > np.quantile(rival.max(1), 0.8)
+        votes = np.where(misleads[:, None] & (labels.votes >= 0), rival.argmax(1)[:, None], labels.votes)
+        return Votes.from_codes(votes, labels.sources, labels.classes)
     state = labels.arrays()
     if isinstance(labels, Candidates):  # the class that a row most resembles after its own nearly always joins
         rival = np.where(truth, -np.inf, X[:, : labels.n_outputs]).argmax(1)[:, None] == np.arange(labels.n_outputs)

@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.labels_sections import kinds, rows, time
 from pages.shared import specs, state, uploads
+from pages.shared.breakdown import show_breakdown
 from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.labels import summary_chart
@@ -83,7 +84,7 @@ with left:
             "Otherwise the model could recognise them, and its scores would be far too kind."
         )
 
-labels, said = None, "Nothing to learn from yet"
+labels, breakdown, said = None, None, "Nothing to learn from yet"
 with right, st.card("How the labels were read", height="content") as card:
     card.header_extras.button(
         "Undo", icon=":material/undo:", on_click=state.callback(specs.undo), disabled=not project.can_undo
@@ -95,6 +96,7 @@ with right, st.card("How the labels were read", height="content") as card:
         st.warning(plain(kinds.explain(error)), icon=":material/edit:")
     else:
         summary = project.remember("summary", ready, lambda: kind.summarise(ready))
+        breakdown = project.remember("breakdown", ready, lambda: kind.breakdown(ready))
         st.markdown(f"**{(said := plain(summary.text))}**")
         chart(summary_chart(summary), "summary", summary.text)
         if st.button(
@@ -112,6 +114,10 @@ with right, st.card("How the labels were read", height="content") as card:
 if labels is not None and labels.n_labels:
     with right:
         time.show_marks_over_time(labels)
+
+if breakdown:
+    st.subheader(breakdown.title, anchor=False)
+    show_breakdown(breakdown)
 
 if kind.row_editor and labels is not None and not what_if:
     with st.container(horizontal=True, vertical_alignment="center"):

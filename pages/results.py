@@ -1,10 +1,13 @@
 """Results: the verdict, what it rests on, and the files to take away."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
 from pages.results_sections import details
 from pages.shared import reviewing
+from pages.shared.breakdown import show_breakdown
 from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.report import report_html
@@ -70,8 +73,13 @@ with st.container():
     if opened.project is None:
         st.caption("This run was uploaded without its table, so its rows go by their numbers.")
 downloads(opened)
+about_labels = {}
+if breakdown := opened.remember("breakdown", None, lambda: opened.run.kind.breakdown(opened.run.fit.labels)):
+    show = partial(show_breakdown, breakdown)
+    about_labels[breakdown.title] = lambda _: show()
 tabs = {
     "Scores": details.scores,
+    **about_labels,
     opened.run.kind.wording.finds_title: details.finds,
     **({"Bias in the marking": details.marking_bias} if opened.run.evaluation.by_bias else {}),
     "Threshold": details.threshold,

@@ -5,7 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from weakcore.errors import Cancelled, ChangedColumnsWarning, InputError
-    from weakcore.estimators import LCForestClassifier, MultiInstanceClassifier, PartialLabelClassifier, PUClassifier
+    from weakcore.estimators import (
+        LCForestClassifier,
+        MultiInstanceClassifier,
+        NoisyLabelClassifier,
+        PartialLabelClassifier,
+        PUClassifier,
+    )
     from weakcore.runs.scoring import score_table
     from weakcore.runs.spec import Spec
     from weakcore.runs.train import train
@@ -19,6 +25,7 @@ __all__ = [
     "InputError",
     "LCForestClassifier",
     "MultiInstanceClassifier",
+    "NoisyLabelClassifier",
     "PUClassifier",
     "PartialLabelClassifier",
     "Settings",

@@ -11,6 +11,7 @@ from weakcore.findings import BagSizeTrend, ContradictedPrior, Duplicates, GiveA
 from weakcore.labels import KINDS
 from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.candidates.likelihood import Candidates
+from weakcore.labels.noisy.reading import read_votes
 from weakcore.labels.positives.likelihood import Positives
 from weakcore.settings import Settings
 from weakcore.splits.splitter import Splitter
@@ -59,7 +60,10 @@ def test_five_labelled_rows_are_too_few(method, preset):
     rest = np.ones(200, bool)
     rest[np.flatnonzero(task.truth.any(1))[:5]] = False
     face = np.where(rest[:, None], method == "pll", task.truth)
-    labels = replace(task.labels, observed=face)
+    if method == "noisy":
+        labels = read_votes(pd.DataFrame({"voter": task.truth.argmax(1)}).mask(rest[:, None]))
+    else:
+        labels = replace(task.labels, observed=face)
     assert verdict(fit(task.frame, labels, Settings(preset=preset, rounds=2, trees=8))) == "too few labels"
 
 

@@ -23,6 +23,7 @@ from weakcore.storage.archive import dumps, loads
 from weakcore.tables.table import Table
 
 FIXTURES = Path(__file__).parent / "run_files"
+RELEASED_METHODS = sorted(path.stem.removesuffix("-v1") for path in FIXTURES.glob("*-v1.weakcore"))
 
 
 def table_and_spec(method, rows=240, seed=0, **options):
@@ -32,9 +33,8 @@ def table_and_spec(method, rows=240, seed=0, **options):
     frame["colour"] = np.random.default_rng(seed).choice(["red", "blue", None], rows)
     frame["truth"] = task.labels.target.spell(task.truth, task.labels.classes)
     chosen = Settings(**{"preset": "quick", "rounds": 3, "trees": 4} | options)
-    return frame, Spec(
-        method=method, label=("label",), truth=("truth",), bag="bag" if method == "mil" else None, settings=chosen
-    )
+    marks = KINDS[method].as_marks(task.labels)
+    return frame, Spec(method=method, label=marks.label, truth=("truth",), bag=marks.bag, settings=chosen)
 
 
 @pytest.mark.parametrize("method", KINDS)
@@ -70,12 +70,9 @@ def test_curves_have_a_point_a_step_for_each_model_even_with_partly_blank_truth(
 def test_weak_labels_can_be_made_from_true_ones(method):
     frame, spec = table_and_spec(method)
     labels, truth = read_labels(Table.from_frame(frame), structs.replace(spec, label=(), bag=None, weaken={}))
-    assert (labels.observed != truth.values).any()
-    assert (
-        (labels.observed <= truth.values).all()
-        if method in ("pu", "lcforest")
-        else (labels.observed >= truth.values).all()
-    )
+    naive = labels.naive_labels
+    adds, loses = bool((naive > truth.values).any()), bool((naive < truth.values).any())
+    assert (adds, loses) == (method in ("pll", "mil", "noisy"), method in ("pu", "lcforest", "noisy"))
 
 
 def test_a_long_cascade_starts_its_curve_with_a_first_look():
@@ -152,7 +149,7 @@ def packed(files):
 
 
 @pytest.mark.parametrize(("version", "subtotals"), [(1, "keep"), (2, None)])
-@pytest.mark.parametrize("method", KINDS)
+@pytest.mark.parametrize("method", RELEASED_METHODS)
 def test_released_files_still_predict_the_same(method, version, subtotals):
     path = FIXTURES / f"{method}-v{version}.weakcore"
     run, expected = load_run(path), pd.read_csv(path.with_suffix(".csv"))
@@ -197,7 +194,7 @@ def fuzz():
 
     resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
     rng, refused = np.random.default_rng(0), 0
-    for method in KINDS:
+    for method in RELEASED_METHODS:
         files, frame = (
             entries((FIXTURES / f"{method}-v1.weakcore").read_bytes()),
             pd.read_csv(FIXTURES / f"{method}-v1.csv"),

@@ -19,7 +19,6 @@ from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
 from weakcore.labels.scores import Scores
 from weakcore.labels.targets import BINARY
-from weakcore.settings import Marks
 from weakcore.storage.archive import dumps, loads
 from weakcore.tables.table import Table
 
@@ -179,13 +178,9 @@ def test_every_metric_is_estimated_with_its_resamples(kind, weighted):
     assert all(draws[name].shape == (21,) and np.isfinite(draws[name]).all() for name in kind.scores.metrics)
 
 
-def marks_of(kind):
-    return {"label": ("label",), "bag": "bag" if kind.takes("bag") else None}
-
-
 def test_labels_are_read_back_as_they_are_written(kind):
     labels, _ = weakened(kind, 60, np.random.default_rng(0))
-    again = kind.read(Table.from_frame(kind.as_columns(labels)), Marks(**marks_of(kind)))
+    again = kind.read(Table.from_frame(kind.as_columns(labels)), kind.as_marks(labels))
     assert kind_of(again) is kind
     np.testing.assert_array_equal(again.naive_labels, labels.naive_labels)
     assert kind.summarise(again) == kind.summarise(labels)
@@ -196,8 +191,9 @@ def test_one_registration_gives_curves_a_verdict_a_run_file_a_report_and_a_comma
     labels, truth = weakened(kind, 600, rng)
     frame = pd.DataFrame(4 * truth + rng.normal(size=truth.shape)).add_prefix("x").join(kind.as_columns(labels))
     frame["truth"] = kind.target.spell(truth, labels.classes)
-    settings = Settings(preset="quick")
-    run = loads(dumps(train(frame, Spec(method=kind.method, truth=("truth",), settings=settings, **marks_of(kind)))))
+    settings, marks = Settings(preset="quick"), kind.as_marks(labels)
+    spec = Spec(method=kind.method, label=marks.label, bag=marks.bag, truth=("truth",), settings=settings)
+    run = loads(dumps(train(frame, spec)))
     assert run.verdict() == "feasible"
     assert run.true_scores[run.evaluation.headline] > 0.8
     assert len({point.role for point in run.points}) == 3
@@ -205,5 +201,6 @@ def test_one_registration_gives_curves_a_verdict_a_run_file_a_report_and_a_comma
     assert kind.wording.title in report_html(run)
 
     frame.to_csv(tmp_path / "table.csv", index=False)
-    options = ["--method", kind.method, "--label", "label", "--ignore", "truth", "--preset", "quick", "--rounds", "2"]
+    options = ["--method", kind.method, "--ignore", "truth", "--preset", "quick", "--rounds", "2"]
+    options += [word for name in marks.label for word in ("--label", name)]
     assert main(["train", str(tmp_path / "table.csv"), *options, *["--bag", "bag"] * kind.takes("bag")]) == 0

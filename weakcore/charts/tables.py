@@ -20,6 +20,7 @@ MEANINGS = {
     "auc": "How often a positive row outranks a negative one. 0.5 is chance.",
     "prior": "The share of all rows that are truly positive (the prior).",
     "covering_rate": "How often its answer is a candidate. Accuracy can't be higher.",
+    "agreement": "How often its answer has the most votes. This is not accuracy: the votes may be wrong.",
     "bag_accuracy": "The share of bags that it gets right.",
     "bag_auc": "How often a positive bag outranks a negative one. 0.5 is chance.",
     "micro_f1": "Precision and recall in one number, over all tags together.",

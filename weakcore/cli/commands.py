@@ -11,6 +11,7 @@ from textwrap import fill
 from typing import Any
 
 import msgspec
+import pandas as pd
 from tqdm import tqdm
 
 from weakcore.errors import InputError
@@ -93,7 +94,7 @@ def _spec(args: Namespace) -> Spec:
     if args.bag is not None and not kind.takes("bag"):
         raise InputError(f"--bag is not for --method {kind.method}. To keep rows together in every split, use --group.")
     if args.positive and not kind.takes("positive"):
-        raise InputError(f"--positive is not for --method {kind.method}, whose labels are sets or 0/1. Leave it out.")
+        raise InputError(f"--positive is not for --method {kind.method}, whose labels are not yes or no. Leave it out.")
     if not args.label and args.weaken is None and args.edits is None:
         raise InputError("Name the column of weak labels with --label.")
     columns: dict[str, Any] = {
@@ -156,6 +157,8 @@ def _describe(run: Run) -> str:
     for name, found in run.estimates.items():
         true = f"   {run.true_scores[name]:.3f}" if name in run.true_scores else ""
         lines.append(f"{run.kind.scores.metrics[name]:20}{found.value:8.3f}  {found.low:.3f} to {found.high:.3f}{true}")
+    if breakdown := run.kind.breakdown(run.fit.labels):
+        lines += ["", pd.DataFrame(breakdown.rows()).to_string(index=False), fill(breakdown.text, 100)]
     lines += ["", f"Learned from {len(features.columns):,} columns."]
     lines += [fill(f"Left out {name!r}: {why}", 100) for name, why in list(features.left_out.items())[:20]]
     lines += [

@@ -27,13 +27,14 @@ def parser() -> argparse.ArgumentParser:
         "--method",
         required=True,
         choices=list(KINDS),
-        help="positive and unlabelled, candidate sets, bags, or incomplete tags",
+        help="positive and unlabelled, candidate sets, bags, incomplete tags, or labels that may be wrong",
     )
     for name, metavar, text in (
         (
             "label",
             "COLUMN",
-            "the weak labels; for pll and lcforest, one column of sets such as cat|dog or several of 0/1",
+            "the weak labels; for pll and lcforest, one column of sets such as cat|dog or several of 0/1; "
+            "for noisy, a column of class names for each rule, person or model",
         ),
         ("positive", "VALUE", "pu, mil: a value that means positive (default: the usual spellings of yes)"),
         ("truth", "COLUMN", "true labels, for display only"),
@@ -60,7 +61,7 @@ def parser() -> argparse.ArgumentParser:
         metavar="X",
         help=(
             "make weak labels from --truth: the share marked (pu), the chance that a wrong class joins (pll), "
-            "the bag size (mil) or the share missing (lcforest)"
+            "the bag size (mil), the share missing (lcforest) or the chance that a vote is wrong (noisy)"
         ),
     )
     train.add_argument(

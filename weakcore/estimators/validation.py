@@ -29,7 +29,7 @@ def as_input_error() -> Iterator[None]:
         raise InputError(str(error)) from None
 
 
-def _require_labels(y: Any) -> None:
+def require_labels(y: Any) -> None:
     if not is_list_like(y) and not hasattr(y, "__array__"):
         raise InputError(
             f"This estimator requires y to be passed, but the target y is {y!r}. Give a label for each row."
@@ -41,7 +41,7 @@ def flags_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
 
     Of two other numbers the greater is positive, as everywhere in scikit-learn.
     """
-    _require_labels(y)
+    require_labels(y)
     with as_input_error():
         given = column_or_1d(np.asarray(y), warn=True)
         values = pd.Series(given, name="y")
@@ -69,7 +69,7 @@ def flags_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def sets_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The n x K matrix and its classes, from 0/1 columns or from one set of names per row."""
-    _require_labels(y)
+    require_labels(y)
     y = y.toarray() if sparse.issparse(y) else y
     if not isinstance(y, pd.DataFrame | pd.Series | list | tuple):
         y = np.asarray(y)

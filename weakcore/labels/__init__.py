@@ -15,6 +15,7 @@ KIND_MODULES = {
     "pll": "weakcore.labels.candidates.kind",
     "mil": "weakcore.labels.bags.kind",
     "lcforest": "weakcore.labels.tags.kind",
+    "noisy": "weakcore.labels.noisy.kind",
 }
 """The one registration of a kind: its method's name, and the module whose `KIND` describes it."""
 

@@ -76,6 +76,27 @@ class Summary(NamedTuple):
     counts: dict[str, int]
 
 
+class Breakdown(NamedTuple):
+    """A table about the labels, such as one of their sources. Its integers are counts, and its floats shares."""
+
+    title: str
+    text: str
+    table: pd.DataFrame
+
+    def records(self) -> list[dict]:
+        return self.table.reset_index().to_dict("records")
+
+    def rows(self) -> list[dict[str, str]]:
+        """As they are shown."""
+
+        def shown(value: object) -> str:
+            if isinstance(value, float):
+                return "" if np.isnan(value) else f"{value:.1%}" if 0 < value < 0.01 else f"{value:.0%}"
+            return f"{value:,}" if isinstance(value, int) else str(value)
+
+        return [{name.capitalize(): shown(value) for name, value in record.items()} for record in self.records()]
+
+
 POSITIVE_VALUES = Input("positive", "Values that mean positive")
 
 
@@ -134,9 +155,17 @@ class Kind(ABC, Generic[Labels]):
     @abstractmethod
     def summarise(self, labels: Labels) -> Summary: ...
 
+    def breakdown(self, labels: Labels) -> Breakdown | None:
+        """More than the summary holds, if there is more to say."""
+        return None
+
     def as_columns(self, labels: Labels) -> pd.DataFrame:
         """The labels as columns that `read` reads back."""
         return pd.DataFrame({"label": self.target.spell(labels.naive_labels, labels.classes)})
+
+    def as_marks(self, labels: Labels) -> Marks:
+        """Where the labels are among `as_columns`."""
+        return Marks(label=("label",), bag="bag" if self.takes("bag") else None)
 
     # Weaker labels
 

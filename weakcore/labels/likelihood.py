@@ -199,6 +199,11 @@ class WeakLabels(ABC):
         values = {one.name: getattr(self, one.name) for one in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
+    def names(self) -> dict[str, tuple[str, ...]]:
+        """Any lists of names that it takes to rebuild them, apart from the classes."""
+        values = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "classes"}
+        return {name: value for name, value in values.items() if type(value) is tuple}
+
 
 @dataclass(frozen=True, eq=False)
 class IndicatorLabels(WeakLabels):

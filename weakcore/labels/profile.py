@@ -54,13 +54,13 @@ class SetColumns(NamedTuple):
 class Profile:
     def __init__(self, head: Table, names: Sequence[str]) -> None:
         """`head` is the table's first rows, and `names` the columns that could hold weak labels."""
-        self.head, self._names = head, names
+        self.head, self.names = head, names
 
     @cached_property
     def flags(self) -> dict[str, np.ndarray]:
         """The columns that mark some rows and not others: 1 for yes, 0 for no and -1 for blank."""
         found = {}
-        for name in self._names:
+        for name in self.names:
             values = set(map(str, self.head.frame[name].dropna().head(FLAG_ROWS)))
             with suppress(InputError):
                 if len(values) <= MOST_FLAG_VALUES and (flags := self._read_flags(name)).min() < flags.max() == 1:
@@ -82,7 +82,7 @@ class Profile:
     @cached_property
     def discrete(self) -> list[str]:
         """The other columns that could hold ids or names."""
-        return [n for n in self._names if n not in self.flags and self.head.frame[n].dtype.kind not in "fMm"]
+        return [n for n in self.names if n not in self.flags and self.head.frame[n].dtype.kind not in "fMm"]
 
     @cached_property
     def sets(self) -> list[SetColumns]:

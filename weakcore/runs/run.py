@@ -117,12 +117,13 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
 
     def summary(self) -> dict[str, Any]:
         """What `weakcore train --json` prints."""
-        verdict = self.verdict()
+        verdict, breakdown = self.verdict(), self.kind.breakdown(self.fit.labels)
         return {
             "method": self.spec.method,
             "rows": len(self.probability),
             "rows_learned_from": self.fit.rows_used,
             "labels": self.kind.summarise(self.fit.labels).text,
+            **({breakdown.title.lower(): breakdown.records()} if breakdown else {}),
             "features": self.model.features.columns,
             "left_out": self.model.features.left_out,
             "verdict": str(verdict),

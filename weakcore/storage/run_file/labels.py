@@ -3,6 +3,7 @@
 from typing import Self
 
 import numpy as np
+from msgspec import field
 
 from weakcore.labels import KINDS, kind_of
 from weakcore.labels.likelihood import WeakLabels
@@ -16,13 +17,14 @@ class LabelsRecord(Record):
     kind: str
     classes: tuple[str, ...]
     arrays: dict[str, np.ndarray]
+    names: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, labels: WeakLabels) -> Self:
-        return cls(kind=kind_of(labels).method, classes=labels.classes, arrays=labels.arrays())
+        return cls(kind=kind_of(labels).method, classes=labels.classes, arrays=labels.arrays(), names=labels.names())
 
     def restore(self) -> WeakLabels:
-        return KINDS[self.kind].likelihood(classes=self.classes, **self.arrays)
+        return KINDS[self.kind].likelihood(classes=self.classes, **self.arrays, **self.names)
 
 
 def labels_from_version_2(fit: Document) -> Document:

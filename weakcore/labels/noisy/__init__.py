@@ -1,0 +1,1 @@
+"""Votes that may be wrong, from rules, people or other models."""
