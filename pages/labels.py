@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.labels_sections import kinds, rows, time
+from pages.labels_sections import groups, kinds, rows, time
 from pages.shared import specs, state, uploads
 from pages.shared.breakdown import show_breakdown
 from pages.shared.chart import chart
@@ -75,14 +75,8 @@ with left:
             hint = "Only to show how close the weak labels came. They never steer training, and may be partly blank."
             kinds.pick_columns("truth", "True labels (optional)", kind.target.has_names, hint)
     with first if what_if else second:
-        hint = "Rows of one group, such as one customer, are never split between training and scoring."
-        kinds.pick_id("group", "Groups of related rows (optional)", hint)
+        groups.choose(spec)
     time.pick_time()
-    if (repeated := specs.repeated_id(spec)) and spec.group in (None, repeated):
-        st.caption(
-            f":material/group: '{plain(repeated)}' looks like an id that repeats, so rows are grouped by it. "
-            "Otherwise the model could recognise them, and its scores would be far too kind."
-        )
 
 labels, breakdown, said = None, None, "Nothing to learn from yet"
 with right, st.card("How the labels were read", height="content") as card:

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from pages.results_sections import details
+from pages.results_sections import details, question
 from pages.shared import reviewing
 from pages.shared.breakdown import show_breakdown
 from pages.shared.chart import chart
@@ -70,6 +70,7 @@ opened = reviewing.open_page("Results")
 verdict(opened)
 with st.container():
     details.findings(opened)
+    question.answers(opened)
     if opened.project is None:
         st.caption("This run was uploaded without its table, so its rows go by their numbers.")
 downloads(opened)

@@ -50,7 +50,7 @@ def more_settings() -> None:
         st.number_input(
             "Seed", 0, 2**32 - 1, help="The same seed gives the same result.", width=185, **specs.field("seed")
         )
-    columns.choose_features(project, state.need_run()[1].model.features.left_out if project.runs.all() else None)
+    columns.choose_features(project, state.need_run()[1].left_out if project.runs.all() else None)
 
 
 def show_finished() -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from msgspec import Struct, inspect
 
 
@@ -10,6 +12,11 @@ class Finding(Struct, frozen=True, tag_field="check"):
     """For the user: what was found, and what was done or should be."""
     serious: bool = False
     """A serious finding holds the verdict below "feasible"."""
+    columns: tuple[str, ...] = ()
+    """Those that it is about."""
+
+    lasting: ClassVar[bool] = False
+    """True labels of the table's own rows can't clear it, because those rows share the fault and new ones won't."""
 
     @property
     def check(self) -> str:
@@ -19,6 +26,14 @@ class Finding(Struct, frozen=True, tag_field="check"):
 
 class GiveAway(Finding, frozen=True, tag="give-away"):
     """A column gives the weak label away."""
+
+    lasting: ClassVar[bool] = True
+
+
+class Predictable(Finding, frozen=True, tag="too predictable"):
+    """The marks can be told nearly perfectly, and only the user knows whether that is honest."""
+
+    lasting: ClassVar[bool] = True
 
 
 class Grouped(Finding, frozen=True, tag="groups"):

@@ -41,6 +41,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """LCForest: the trees in each forest. None leaves it to the preset."""
     target: float | None = None
     """The headline score that the user needs; the verdict answers to it."""
+    grouping: bool = True
+    """Find repeated entities and copies, and keep each on one side of every split. A named group holds either way."""
 
     def __post_init__(self) -> None:
         choices = {"preset": tuple(PRESETS), "marking": MARKINGS, "metric": METRICS, "risk": RISKS}

@@ -11,6 +11,7 @@ import pandas as pd
 from msgspec import Struct
 
 from weakcore.errors import InputError
+from weakcore.evaluation.checks.leaks.predictable import check_predictability
 from weakcore.evaluation.evaluate import HeldOut, decide, evaluate, score_learners
 from weakcore.evaluation.preparation import prepare
 from weakcore.evaluation.spot_check import SamplingPlan
@@ -101,6 +102,7 @@ def fit(
         callback.on_start(problem, rows, features)
         learned = family_of(kind).learn(problem, settings, callback)
         callback.on_progress(0.93, "Judging the model")
+        findings += check_predictability(problem, features, learned.held_out_scores, settings, findings)
         problem = replace(problem, labels=learned.labels)
         rule, held_out = decide(problem, learned, settings)
         evaluation = evaluate(problem, learned, rule, held_out, settings, findings)

@@ -50,9 +50,9 @@ def pick_columns(field: str, label: str, several: bool, hint: str) -> None:
         st.selectbox(label, names, index=None, help=hint, placeholder="No column", **keywords)
 
 
-def pick_id(field: str, label: str, hint: str) -> None:
+def pick_id(field: str, label: str, hint: str, placeholder: str = "No column") -> None:
     """Choose the Spec's `bag` or `group`."""
-    st.selectbox(label, _names(), index=None, help=hint, placeholder="No column", **specs.field(field))
+    st.selectbox(label, _names(), index=None, help=hint, placeholder=placeholder, **specs.field(field))
 
 
 def pick_positive(columns: tuple[str, ...]) -> None:

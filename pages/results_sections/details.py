@@ -138,7 +138,7 @@ def influential_columns(opened: OpenRun) -> None:
         constant = (
             {c.name for c in columns.described(opened.project) if c.kind == "constant"} if opened.project else set()
         )
-        left_out = sorted(features.left_out.items(), key=lambda item: item[0] in constant)
+        left_out = sorted(opened.run.left_out.items(), key=lambda item: item[0] in constant)
         for k, (name, why) in enumerate(left_out[:MOST_LEFT_OUT]):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{plain(name)}**  \n:gray[{plain(why)}]", width="stretch")

@@ -25,14 +25,14 @@ def suggestions() -> dict[str, Suggestion]:
 
 def repeated_id(spec: Spec) -> str | None:
     """The column by which training groups rows if the spec names none."""
+    from weakcore.evaluation.checks.repeats.named_ids import find_named_id
     from weakcore.runs.inputs import feature_frame
-    from weakcore.splits.groups import default_group
 
     (current, table), spec = need_table(), replace(spec, group=None)
     return current.remember(
         "repeated id",
         (spec.reserved, spec.keep, spec.bag),
-        lambda: None if spec.bag else default_group(feature_frame(table, spec), spec.keep),
+        lambda: None if spec.bag else find_named_id(feature_frame(table, spec), spec.keep),
     )
 
 
@@ -41,7 +41,6 @@ def need_spec() -> Spec:
     current, table = need_table()
     if (spec := current.spec) is None or not _fits(spec, table):
         spec = next(iter(suggestions().values())).spec
-        spec = replace(spec, group=repeated_id(spec))
         with changing():
             current.set_spec(spec)
     return spec
@@ -58,7 +57,8 @@ def choose_method(method: str) -> None:
     if (spec := current.saved.specs.get(method)) is None or not _fits(spec, current.table):
         spec = found.spec if (found := suggestions().get(method)) else Spec(method=method)
         hidden = [name for name in (*now.ignore, *now.truth, *spec.ignore) if name not in (*spec.truth, *spec.label)]
-        spec = replace(spec, ignore=tuple(dict.fromkeys(hidden)), keep=now.keep, group=now.group)
+        spec = replace(spec, ignore=tuple(dict.fromkeys(hidden)), keep=now.keep)
+    spec = replace(spec, group=now.group, settings=replace(spec.settings, grouping=now.settings.grouping))
     with changing():
         current.set_spec(spec)
 

@@ -88,11 +88,13 @@ def test_reading_again_with_other_columns_starts_the_marks_afresh():
     assert "reported" not in project.spec.label
 
 
-def test_a_repeating_id_starts_as_the_group():
+def test_a_repeating_id_is_the_group_until_grouping_is_switched_off():
     app, project = visit("labels", FRAME.assign(store_id=np.arange(300) % 5, customer_no=np.arange(300) // 3))
-    assert project.spec.group == app.selectbox(key="group").value == "customer_no"
-    assert "far too kind" in said(app.selectbox(key="group").select(None).run())
-    assert project.spec.group is None
+    assert "'customer_no' looks like an id" in said(app).replace("\\", "")
+    app.selectbox(key="group").select("store_id").run()
+    assert "far too kind" in said(app.toggle(key="grouping").set_value(False).run())
+    app.radio(key="method").set_value("pll").run()
+    assert (project.spec.group, project.spec.settings.grouping) == (None, False)
 
 
 def test_an_unclear_positive_says_where_to_choose_it():

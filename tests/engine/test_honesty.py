@@ -112,8 +112,8 @@ def test_copies_and_one_customers_rows_cannot_pass_for_signal(method):
     copies = trained(frame, labels)
     assert Duplicates in checks(copies) and verdict(copies) == "no signal"
     similar = frame + RNG(0).normal(0, 0.01, frame.shape)
-    assert trained(similar, labels).evaluation.signal > 5
-    assert verdict(trained(similar, labels, groups=rows)) == "no signal"
+    assert trained(similar, labels, grouping=False).evaluation.signal > 5
+    assert verdict(trained(similar, labels, groups=rows, grouping=False)) == "no signal"
     named = similar.assign(customer=[f"C{row}" for row in rows])
     assert Grouped in checks(found := trained(named, labels)) and verdict(found) == "no signal"
     assert "customer" in trained(named, labels, keep=("customer",)).model.features.columns

@@ -82,10 +82,13 @@ def learning_curves(run: Run, table: Table, callback: Callback) -> LearningCurve
     """Quick models on subsamples, all scored on the same test rows, so that their differences are steady."""
     inputs, columns = fit_inputs(table, run.spec), run.model.features.columns
     frame, labels, held_out = inputs.frame[list(columns)], run.fit.labels, run.fit.held_out
-    # The run's checks have passed these columns, but the calendar has to be taken out of a date again.
-    keep = tuple(name for name in columns if name not in date_columns(run.model.features, inputs.keep))
+    # The run's checks have passed these columns, but a date must lose its calendar again, and a text its leaked words.
+    trimmed = {*date_columns(run.model.features, inputs.keep), *run.left_out}
+    keep = tuple(name for name in columns if name not in trimmed)
     given = inputs.settings
-    settings = Settings(preset="quick", theta=given.theta, marking=given.marking, metric=given.metric)
+    settings = Settings(
+        preset="quick", theta=given.theta, marking=given.marking, metric=given.metric, grouping=given.grouping
+    )
     times = _times(run, inputs)
     rng = np.random.default_rng(0)
     splitter = _table_splitter(run, inputs.groups)

@@ -16,7 +16,6 @@ from tqdm import tqdm
 
 from weakcore.errors import InputError
 from weakcore.events import Event, Progress
-from weakcore.findings import GiveAway, Grouped
 from weakcore.labels import KINDS
 from weakcore.runs.changes import describe_flagged, difference_table
 from weakcore.runs.command import read_edits
@@ -164,6 +163,6 @@ def _describe(run: Run) -> str:
     lines += [
         fill(finding.text, 100)
         for finding in run.evaluation.findings
-        if finding.serious or not isinstance(finding, GiveAway | Grouped)  # those are among the columns left out
+        if finding.serious or not features.left_out.keys() & finding.columns  # those are listed above
     ]
     return "\n".join(lines)

@@ -56,6 +56,9 @@ def parser() -> argparse.ArgumentParser:
         help="when each row arose, or none (default: a date along which the marks vary, if there is one)",
     )
     train.add_argument(
+        "--no-grouping", dest="grouping", action="store_false", help="don't look for repeated entities and copies"
+    )
+    train.add_argument(
         "--weaken",
         type=float,
         metavar="X",

@@ -44,6 +44,8 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         The headline score that is needed. The verdict answers to it.
     keep
         Columns to learn from though they look like ids or give the label away.
+    grouping
+        False stops the search for repeated entities and copies, which otherwise stay on one side of every split.
     random_state
         The seed.
 

@@ -70,6 +70,7 @@ class PUClassifier(BinaryClassifier):
         rounds: int | None = None,
         target: float | None = None,
         keep: Collection[str] = (),
+        grouping: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.prior = prior
@@ -80,6 +81,7 @@ class PUClassifier(BinaryClassifier):
         self.rounds = rounds
         self.target = target
         self.keep = keep
+        self.grouping = grouping
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, **extras: Any) -> Self:
@@ -108,6 +110,7 @@ class MultiInstanceClassifier(BinaryClassifier):
         rounds: int | None = None,
         target: float | None = None,
         keep: Collection[str] = (),
+        grouping: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.metric = metric
@@ -115,6 +118,7 @@ class MultiInstanceClassifier(BinaryClassifier):
         self.rounds = rounds
         self.target = target
         self.keep = keep
+        self.grouping = grouping
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, bags: Any = None, **extras: Any) -> Self:

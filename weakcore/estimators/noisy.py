@@ -31,12 +31,14 @@ class NoisyLabelClassifier(WeakClassifier):
         rounds: int | None = None,
         target: float | None = None,
         keep: Collection[str] = (),
+        grouping: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.preset = preset
         self.rounds = rounds
         self.target = target
         self.keep = keep
+        self.grouping = grouping
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, **extras: Any) -> Self:

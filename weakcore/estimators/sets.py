@@ -26,12 +26,14 @@ class PartialLabelClassifier(WeakClassifier):
         rounds: int | None = None,
         target: float | None = None,
         keep: Collection[str] = (),
+        grouping: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.preset = preset
         self.rounds = rounds
         self.target = target
         self.keep = keep
+        self.grouping = grouping
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, **extras: Any) -> Self:
@@ -79,6 +81,7 @@ class LCForestClassifier(WeakClassifier):
         trees: int | None = None,
         target: float | None = None,
         keep: Collection[str] = (),
+        grouping: bool = True,
         random_state: int | None = 0,
     ) -> None:
         self.theta = theta
@@ -89,6 +92,7 @@ class LCForestClassifier(WeakClassifier):
         self.trees = trees
         self.target = target
         self.keep = keep
+        self.grouping = grouping
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, **extras: Any) -> Self:

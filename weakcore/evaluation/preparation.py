@@ -8,23 +8,22 @@ import numpy as np
 import pandas as pd
 
 from weakcore.errors import InputError
-from weakcore.evaluation.checks.giveaways import GIVES_AWAY, find_giveaways
+from weakcore.evaluation.checks.leaks.giveaways import confirmed, find_giveaways, leave_out_giveaways
+from weakcore.evaluation.checks.leaks.predictable import should_be_unpredictable
+from weakcore.evaluation.checks.repeats.grouping import GROUPED, find_repeats, group_by_named_id
 from weakcore.features.encoding import Features
-from weakcore.findings import Duplicates, Finding, GiveAway, Grouped, Subsampled
+from weakcore.findings import Finding, Subsampled
 from weakcore.labels import kind_of
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.callback import Callback
 from weakcore.learners.families import family_of
 from weakcore.learners.problem import Problem
 from weakcore.settings import Settings
-from weakcore.splits.groups import default_group, find_copies, join_groups
+from weakcore.splits.groups import join_groups
 from weakcore.splits.splitter import Splitter
-from weakcore.tables.cells import read_keys
-from weakcore.tables.names import find_columns
 
 LEAST_GROUPS = 4
 """As many as the fewest folds that a preset makes."""
-GROUPED = "It looks like an id that repeats, so rows that share one were kept on one side of every split."
 
 
 class Prepared(NamedTuple):
@@ -48,12 +47,13 @@ def prepare(
     features = _usable(Features.fit(frame, keep))
     findings: list[Finding] = []
 
-    already_grouped = groups is not None or labels.units.max() + 1 < labels.n_rows
-    if not already_grouped and (name := default_group(frame, keep)):
-        groups = read_keys(frame.iloc[:, find_columns(frame, [name])[name]])
-        features = _usable(features.without({name: GROUPED}))
-        findings.append(Grouped(f"{name!r} was left out. {GROUPED} Put it back if its rows are unrelated."))
+    has_bags = labels.units.max() + 1 < labels.n_rows
+    if settings.grouping and groups is None and not has_bags and (named := group_by_named_id(frame, keep)):
+        groups = named.codes
+        features = _usable(features.without({named.column: GROUPED}))
+        findings.append(named.finding)
 
+    table, table_labels = frame, labels
     rows, weight = Splitter.subsample(labels, budget.n_rows(labels, len(features.roles)), rng)
     if len(rows) < labels.n_rows:
         text = (
@@ -65,25 +65,28 @@ def prepare(
     X = features.transform(frame)
     callback.check_cancelled()
 
-    giveaways = find_giveaways(X, features, labels, rng)
-    for name in giveaways:
-        done = "put back, so the scores may be far too kind" if name in keep else "left out"
-        findings.append(GiveAway(f"{name!r} was {done}. {GIVES_AWAY}", serious=name in keep))
-    if dropped := [name for name in giveaways if name not in keep]:
-        features = _usable(features.without(dict.fromkeys(dropped, GIVES_AWAY)))
-        X = features.transform(frame)
-
-    together, n_copies = find_copies(X, features.source, labels.units, rng)
-    if n_copies:
-        text = f"{n_copies:,} rows repeat another row. Copies were kept on one side of every split."
-        findings.append(Duplicates(text))
-    if groups is not None:
-        together = join_groups(together, groups[rows])
+    # The checks draw from a stream of their own, so that one which finds nothing changes no fold.
+    checks_rng = rng.spawn(1)[0]
+    together = labels.units if groups is None else join_groups(labels.units, groups[rows])
+    if settings.grouping:
+        together, id_column, found = find_repeats(frame, features, X, labels, together, keep, checks_rng)
+        findings += found
+        if id_column:
+            features = features.without(id_column)
+            X = features.transform(frame)
     if (n_groups := len(np.unique(together))) < LEAST_GROUPS:
         raise InputError(
             f"The rows form only {n_groups} bags or groups, too few to hold some out. "
             f"Training needs at least {LEAST_GROUPS}."
         )
+    callback.check_cancelled()
+
+    if should_be_unpredictable(labels, settings):
+        suspects = find_giveaways(features, X, labels, together, checks_rng)
+        if suspects := confirmed(suspects, features, table, table_labels, checks_rng):
+            features, found = leave_out_giveaways(suspects, features, labels, keep)
+            findings += found
+            X = features.transform(frame)
 
     splitter = Splitter(together)
     folds = splitter.split(labels, budget.fold_plan(labels), rng)

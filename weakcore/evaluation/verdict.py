@@ -98,6 +98,9 @@ def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Ve
     whose_bar = OUR_BAR if target is None else ""
     if score.high < needed:
         advice = f"There is a pattern, but the score falls short of {bar}: look for better columns or more labels."
+    elif lasting := [finding for finding in serious if finding.lasting]:
+        advice = f"A check on the data ({lasting[0].check}) puts that in doubt, and no spot check can settle it."
+        whose_bar = ""
     elif serious:
         advice = f"A check on the data ({serious[0].check}) puts that in doubt: read its finding, and do a spot check."
         whose_bar = ""

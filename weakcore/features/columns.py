@@ -153,17 +153,3 @@ def _is_free_text(examples: Text, n_distinct: int, n_filled: int) -> bool:
     most_levels = MAX_SENTENCE_LEVELS if mean_words >= SENTENCE_WORDS else MAX_LEVELS
     is_varied = n_distinct > most_levels or n_distinct > max(n_filled / 2, FEW_LEVELS)
     return bool(mean_words >= TEXT_WORDS and is_varied and len(templates) > MAX_TEMPLATES)
-
-
-_OWNER_NAME = re.compile(r"(?i)(customer|client|patient|user|account|member|household)([\W_]?(name|code))?|e-?mail")
-
-
-def repeated_ids(frame: pd.DataFrame) -> list[str]:
-    """The columns that are named like ids, and have many values that recur, as a customer's number does."""
-    names = unique_names(frame.columns.tolist())
-    likely = [at for at, name in enumerate(names) if ids.ID_NAME.search(name) or _OWNER_NAME.fullmatch(name)]
-    frame = frame.iloc[:, likely].set_axis([names[at] for at in likely], axis=1)
-    named = describe_columns(frame) if likely else []
-    cells = {c.name: frame[c.name].iloc[:FIT_ROWS].dropna() for c in named if c.kind in ("number", "category")}
-    whole = {name: keys for name, keys in cells.items() if keys.dtype.kind != "f" or not (keys % 1 > 0).any()}
-    return [name for name, keys in whole.items() if max(50, len(keys) / 50) < keys.nunique() < 0.9 * len(keys)]

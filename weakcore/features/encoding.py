@@ -86,6 +86,11 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
         """For each feature: "number", "level" (0/1 of a category), "blank" (0/1) or "term" (TF-IDF)."""
         return np.array(self.numbers.roles + [role for encoder in self.encoders for role in encoder.roles], dtype=str)
 
+    def term_of(self, feature: int) -> str:
+        """The word that a feature with the role "term" stands for."""
+        terms = [term for encoder in self.encoders if isinstance(encoder, TextEncoder) for term in encoder.terms]
+        return terms[np.count_nonzero(self.roles[:feature] == "term")]
+
     def without(self, reasons: Mapping[str, str]) -> Self:
         """These features less some columns, each with the reason to give the user. The rest keep their order."""
         return replace(

@@ -131,6 +131,10 @@ class Kind(ABC, Generic[Labels]):
         """The score that the threshold is chosen for and the verdict answers to."""
         return settings.metric if "metric" in self.options else self.scores.headline
 
+    def settings_if_complete(self, labels: Labels) -> dict[str, float]:
+        """The settings with which a user says that no label is missing, if this kind's can be complete."""
+        return {}
+
     # From a table
 
     @abstractmethod

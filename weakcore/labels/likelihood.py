@@ -33,6 +33,8 @@ class WeakLabels(ABC):
     weight: np.ndarray = field(default_factory=lambda: np.empty(0))
     """(n,) w: how many rows of the table each row stands for. Left empty, each stands for itself."""
 
+    names_candidates: ClassVar[bool] = False
+    """The `naive_labels` of a row are classes of which just one is true."""
     row_fields: ClassVar[tuple[str, ...]]
     """The fields, apart from `weight`, that have an entry for each row."""
     can_arrive_late: ClassVar[bool] = False
@@ -165,6 +167,14 @@ class WeakLabels(ABC):
     def is_ambiguous(self) -> bool:
         """False where the labels may well be exact, so that an honest column could match them."""
         return True
+
+    @property
+    def knowable_share(self) -> float:
+        """The most of the `naive_labels` that honest features could be sure of. Whatever tells more is a leak.
+
+        By default none, since any positive may have gone unmarked.
+        """
+        return 0.0
 
     @property
     def hides_positives(self) -> bool:

@@ -38,6 +38,8 @@ def repeat_command(run: Run) -> str:
         if value is not None:
             flag = f"--{name.replace('_', '-')}"
             words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+    if not spec.settings.grouping:
+        words.append("--no-grouping")
     return shlex.join(words)
 
 

@@ -115,7 +115,7 @@ class Review:
         before = self.fit.evaluation
         if not self.has_enough_answers:
             return before
-        findings = [structs.replace(finding, serious=False) for finding in before.findings]
+        findings = [one if one.lasting else structs.replace(one, serious=False) for one in before.findings]
         if self.objections:
             text = " ".join(["The spot check contradicts the assumptions.", *self.objections])
             findings.insert(0, SpotCheckDisagrees(text))

@@ -12,6 +12,7 @@ from weakcore.evaluation.intervals import Estimate
 from weakcore.evaluation.truth import Measured, in_light_of
 from weakcore.evaluation.verdict import Evaluation, Verdict, judge
 from weakcore.events import Point
+from weakcore.findings import GiveAway
 from weakcore.labels.kind import Kind
 from weakcore.model import Model
 from weakcore.runs.review import Review
@@ -107,6 +108,12 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     @property
     def estimates(self) -> dict[str, Estimate]:
         return self.evaluation.estimates
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """What `keep` would put back, with the reasons: the columns left out, and the texts that lost some words."""
+        giveaways = [one for one in self.fit.evaluation.findings if isinstance(one, GiveAway) and not one.serious]
+        return {name: one.text for one in giveaways for name in one.columns} | self.model.features.left_out
 
     @property
     def headline_title(self) -> str:

@@ -18,6 +18,8 @@ from weakcore.settings import Settings
 
 SCORE_GRID = np.linspace(-14, 4, 901)
 """Row probabilities from one in a million to 98%, among which the initial score is looked for."""
+MOST_WITNESSES = 0.9
+"""Were more of a positive bag's rows positive than this share, its label would hardly be weak."""
 NEARLY_SINGLE = 1.5
 """With fewer rows than this in a positive bag, most labels are exact."""
 INDEPENDENT = np.empty(0)
@@ -138,6 +140,11 @@ class Bags(IndicatorLabels):
     @property
     def is_ambiguous(self) -> bool:
         return bool(self.bag_label.any() and self.sizes[self.bag_label].mean() > NEARLY_SINGLE)
+
+    @property
+    def knowable_share(self) -> float:
+        """The positive rows of positive bags."""
+        return MOST_WITNESSES
 
     def take(self, rows: np.ndarray, weight: np.ndarray | None = None) -> Self:
         renumbered = np.unique(self.bag[rows], return_inverse=True)[1]

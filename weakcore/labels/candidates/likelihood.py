@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class Candidates(IndicatorLabels):
         """An empty set means any class."""
         return cls(sets | ~sets.any(axis=1, keepdims=True), classes=classes)
 
+    names_candidates: ClassVar = True
+
     @property
     def target(self) -> Target:
         return MULTICLASS
@@ -48,6 +50,11 @@ class Candidates(IndicatorLabels):
     @property
     def is_ambiguous(self) -> bool:
         return bool(self.set_sizes.mean() > NEARLY_SINGLE)
+
+    @property
+    def knowable_share(self) -> float:
+        """One candidate of each row, the true one."""
+        return float(self.weight.sum() / (self.weight @ self.set_sizes))
 
     def initial_scores(self) -> np.ndarray:
         """Each class's share if every row were split evenly among its candidates, with Laplace smoothing."""

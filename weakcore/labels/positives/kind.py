@@ -74,6 +74,12 @@ class PositivesKind(RecordedKind[Positives]):
     }
     sliders: ClassVar = {"labelled": Slider("Share of positives that are marked", 0.01, 1.0, 0.3, 0.01)}
 
+    def settings_if_complete(self, labels: Positives) -> dict[str, float]:
+        """The marked share as the prior, rounded up to three digits, since a lower one is refused."""
+        marked = float(labels.recorded_share[0])
+        digits = 2 - int(np.floor(np.log10(marked)))
+        return {"prior": float(np.ceil(round(marked * 10**digits, 6)) / 10**digits)}
+
     def read(self, table: Table, marks: Marks) -> Positives:
         flags = np.full(len(table.frame), -1)
         if marks.label:

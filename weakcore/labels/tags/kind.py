@@ -73,6 +73,9 @@ class TagsKind(RecordedKind[Tags]):
     }
     sliders: ClassVar = {"missing": Slider("Share of tags that go missing", 0.0, 0.9, 0.5, 0.05)}
 
+    def settings_if_complete(self, labels: Tags) -> dict[str, float]:
+        return {"missing": 0.0}
+
     def read(self, table: Table, marks: Marks) -> Tags:
         values, _, classes = read_matrix(table, marks.label)
         one_a_row = len(marks.label) == 1 and values.sum(axis=1).max() < 2

@@ -81,13 +81,14 @@ class FindingRecord(Record):
     check: str
     text: str
     serious: bool
+    columns: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
-        return cls(check=finding.check, text=finding.text, serious=finding.serious)
+        return cls(check=finding.check, text=finding.text, serious=finding.serious, columns=finding.columns)
 
     def restore(self) -> Finding:
-        return finding_types()[self.check](text=self.text, serious=self.serious)
+        return finding_types()[self.check](text=self.text, serious=self.serious, columns=self.columns)
 
 
 class EvaluationRecord(Record):

@@ -67,6 +67,7 @@ class SettingsRecord(Record):
     rounds: int | None = None
     trees: int | None = None
     target: float | None = None
+    grouping: bool = True
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -82,6 +83,7 @@ class SettingsRecord(Record):
             rounds=settings.rounds,
             trees=settings.trees,
             target=settings.target,
+            grouping=settings.grouping,
         )
 
     def restore(self) -> Settings:
@@ -97,6 +99,7 @@ class SettingsRecord(Record):
             rounds=self.rounds,
             trees=self.trees,
             target=self.target,
+            grouping=self.grouping,
         )
 
 
