@@ -40,6 +40,6 @@ def timeline_chart(timeline: Timeline, height: int = 260) -> go.Figure:
         [start] = on_axis(np.array([timeline.judged_from]))
         chart.add_shape(type="line", x0=start, x1=start, y0=0, y1=1, yref="paper", line={"color": GREY, "dash": "dash"})
         chart.add_annotation(
-            x=start, y=1, yref="paper", text=" Scored from here on", xanchor="left", yanchor="top", showarrow=False
+            x=start, y=1, yref="paper", text="Scored from here on", xanchor="left", yanchor="bottom", showarrow=False
         )
     return chart
