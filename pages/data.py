@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.data_sections import second_file
 from pages.shared import column_types, columns, jobs, samples, specs, state, uploads
 from pages.shared.text import plain
 from weakcore.errors import InputError
@@ -37,10 +38,15 @@ def show(project: Project) -> None:
                 args=(project.id,),
             )
         return
+    if waiting := second_file.pending(project):
+        second_file.preview(project, waiting)
+        return
     if heading.button("Next: mark the labels", type="primary", icon=":material/arrow_forward:", icon_position="right"):
         st.switch_page("pages/labels.py")
     st.caption(f"{uploads.size(table)}. {plain(' '.join(table.notes))}")
-    rows, about, reading = st.tabs(["Preview", "Columns", "How it was read"], key="data-tab")
+    rows, about, reading, second = st.tabs(
+        ["Preview", "Columns", "How it was read", "Add a second file"], key="data-tab"
+    )
     shown = columns.preview(table.frame)
     hints = {
         c.name: st.column_config.Column(help=f"{c.kind.capitalize()}. {columns.role(c, spec)}") for c in kinds[:200]
@@ -57,6 +63,8 @@ def show(project: Project) -> None:
     with reading:
         uploads.account(table, project.saved.options, reread)
         st.caption("If a change would lose a mark or a run, that work stays in Saved work as a table of its own.")
+    with second:
+        second_file.offer(project)
 
 
 st.title("Data", anchor=False)

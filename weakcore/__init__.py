@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from weakcore.runs.train import train
     from weakcore.settings import Settings
     from weakcore.storage.archive import load_run, save_run
+    from weakcore.tables.join.match import match_file
     from weakcore.tables.reading import read_table
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "Settings",
     "Spec",
     "load_run",
+    "match_file",
     "read_table",
     "save_run",
     "score_table",
@@ -43,6 +45,7 @@ _HOMES = {
     "Settings": "settings",
     "Spec": "runs.spec",
     "load_run": "storage.archive",
+    "match_file": "tables.join.match",
     "read_table": "tables.reading",
     "save_run": "storage.archive",
     "score_table": "runs.scoring",

@@ -31,7 +31,7 @@ TITLES = {
 
 def choose_type(table: Table, kinds: Mapping[str, str], options: ReadOptions, reread: Reread) -> None:
     """`kinds` has what each column is taken for now, and `options` what the user has set."""
-    names = list(table.frame.columns)
+    names = table.own_columns
     left, right = st.columns(2)
     name = left.selectbox(
         "Set the type of",

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import streamlit as st
+from msgspec.structs import replace
 
 from pages.shared import specs
 from weakcore.runs.spec import Spec
@@ -24,7 +25,9 @@ PREVIEW_CELLS = 20_000
 def described(project: Project) -> list[Column]:
     from weakcore.features.columns import describe_columns
 
-    return project.remember("columns", None, lambda: describe_columns(project.table.frame))
+    found = project.remember("columns", None, lambda: describe_columns(project.table.frame))
+    unfit = project.table.left_out_by_joins(project.spec.label if project.spec else ())
+    return [replace(column, reason=unfit[column.name]) if column.name in unfit else column for column in found]
 
 
 def roles(spec: Spec) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What the train, predict and report commands do."""
+"""What the commands do."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import msgspec
 import pandas as pd
 from tqdm import tqdm
 
+from weakcore.cli.joining import match_as_given, with_second_files
 from weakcore.errors import InputError
 from weakcore.events import Event, Progress
 from weakcore.labels import KINDS
@@ -35,10 +36,11 @@ from weakcore.wording import count
 
 
 def train(args: Namespace) -> None:
-    _check_outputs([args.out], [args.data, *filter(None, [args.edits])])
+    _check_outputs([args.out], [args.data, *filter(None, [args.edits]), *(given.file for given in args.join)])
     spec = _spec(args)
     reserved = set(map(name_key, spec.reserved))
     table = _noted(read_table(args.data, "", _reading(args), lambda column: name_key(column) not in reserved))
+    table = with_second_files(table, args.join)
     with tqdm(
         total=100, bar_format="{percentage:3.0f}% {bar:30} {elapsed}<{remaining} {desc}", leave=False, disable=None
     ) as bar:
@@ -53,6 +55,10 @@ def train(args: Namespace) -> None:
         save_run(run, args.out)
     # Both forms survive a terminal that lacks some of the table's characters.
     text = json.dumps(msgspec.json.decode(msgspec.json.encode(run.summary()))) if args.json else _describe(run)
+    _print(text)
+
+
+def _print(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding))
 
@@ -75,6 +81,18 @@ def predict(args: Namespace) -> None:
     if differences := comparison.changed + comparison.drifted:
         print(f"{count(len(differences), 'column')} unlike in training, most influential first:", file=sys.stderr)
         print(difference_table(run, differences).to_string(index=False), file=sys.stderr)
+
+
+def match(args: Namespace) -> None:
+    if not args.join:
+        raise InputError("Name the second file with --join FILE.")
+    _check_outputs([args.out], [args.data, *(given.file for given in args.join)])
+    table = _noted(read_table(args.data, "", _reading(args), lambda column: False))
+    found = match_as_given(with_second_files(table, args.join[:-1]), args.join[-1])
+    _print("\n".join(found.describe()))
+    if args.out:
+        write_atomically(args.out, frame_to_file(found.keys, table, args.out))
+    _print("\n".join(found.joined.joins[-1].describe()))
 
 
 def report(args: Namespace) -> None:

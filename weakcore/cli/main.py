@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from weakcore.cli.join_options import add_join_options
 from weakcore.errors import InputError, explain_os_error
 from weakcore.labels import KINDS
 from weakcore.settings import MARKINGS, METRICS, PRESETS, RISKS
@@ -115,7 +116,13 @@ def parser() -> argparse.ArgumentParser:
     report.add_argument("run", type=Path, metavar="RUN")
     report.add_argument("--out", type=Path, required=True, metavar="REPORT.html")
 
-    for command in (train, predict):
+    match = commands.add_parser("match", help="show how the keys of a second file match a table's, and change nothing")
+    match.add_argument("data", type=Path, metavar="DATA")
+    match.add_argument("--out", type=Path, metavar="KEYS.csv", help="write each key, and how it matched")
+
+    for command in (train, match):
+        add_join_options(command)
+    for command in (train, predict, match):
         reading = command.add_argument_group("reading the file (default: worked out)")
         for name, text in ReadOptions.HELP.items():
             reading.add_argument(flag(name), help=text)

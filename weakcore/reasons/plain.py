@@ -47,11 +47,11 @@ def main_reasons(
     strength = np.take_along_axis(effects, first, axis=1)
     is_reason = _stands_out(strength, strength[:, :1])
     reasons = np.full((len(rows), MOST_REASONS), "", object)
-    for at in np.unique(first[is_reason]):
-        name = frame.columns[at]
+    for at in np.unique(first[is_reason]).tolist():
+        name = model.features.columns[at]
         row, rank = np.nonzero(is_reason & (first == at))
         if name in words:
-            reasons[row, rank] = [f"{name} has {words[name][i]}" for i in row]
+            reasons[row, rank] = [f"{name} has {words[name][i]}" for i in row.tolist()]
         else:
             usual = _usual(sample[name], sample_written[name])
             reasons[row, rank] = [_value_reason(name, _spell(cell), usual) for cell in written[name].iloc[row]]

@@ -15,7 +15,7 @@ EDITS_FILE = "edits.json"
 
 
 def repeat_command(run: Run) -> str:
-    """For a POSIX shell, in a folder that holds the table and, if any rows were marked in the app, `EDITS_FILE`."""
+    """For a POSIX shell, in a folder that holds the table, its second files and any `EDITS_FILE`."""
     spec, kind, usual = run.spec, run.kind, Settings()
     options: list[tuple[str, object]] = [("method", spec.method)]
     for name in ("label", "positive", "truth", "ignore", "keep"):
@@ -31,13 +31,15 @@ def repeat_command(run: Run) -> str:
         if settings[name] != getattr(usual, name):
             options.append((name, settings[name]))
     options += run.source.options.as_arguments()
+    options += [pair for join in run.source.joins for pair in join.as_arguments()]
 
     file = run.source.name or "table.csv"
     words = ["weakcore", "train", f"./{file}" if file.startswith("-") else file]
     for name, value in options:
         if value is not None:
             flag = f"--{name.replace('_', '-')}"
-            words += [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+            with_value = [f"{flag}={value}"] if str(value).startswith("-") else [flag, str(value)]
+            words += [flag] if value is True else with_value
     if not spec.settings.grouping:
         words.append("--no-grouping")
     return shlex.join(words)

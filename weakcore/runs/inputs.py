@@ -60,15 +60,27 @@ def _weakened(table: Table, spec: Spec, chosen: dict[str, float]) -> TableLabels
 
 
 def feature_frame(table: Table, spec: Spec) -> pd.DataFrame:
-    """The table less its label, bag, group, truth and ignored columns."""
-    reserved = find_columns(table.frame, spec.reserved).values()
-    return table.frame.drop(columns=table.frame.columns[sorted(set(reserved))])
+    """The table less its label, bag, group, truth and ignored columns, and those that a second file rules out."""
+    reserved = set(find_columns(table.frame, spec.reserved).values())
+    unfit = set(find_columns(table.frame, list(table.left_out_by_joins(spec.label))).values())
+    put_back = set(find_columns(table.frame, spec.keep).values())
+    return table.frame.drop(columns=table.frame.columns[sorted(reserved | (unfit - put_back))])
+
+
+def _groups(table: Table, spec: Spec) -> np.ndarray | None:
+    """Rows that got their label through one key have it in common, so they are a group unless the user names others."""
+    if spec.group is not None:
+        return read_keys(table.cells(spec.group))
+    if not spec.settings.grouping:
+        return None
+    keys = (read_keys(table.cells(key)) for key in table.label_keys(spec.label) if key not in spec.keep)
+    return next((codes for codes in keys if codes.max() + 1 < (codes >= 0).sum()), None)
 
 
 def fit_inputs(table: Table, spec: Spec) -> FitInputs:
     settings = spec.settings
     if spec.weaken is not None:  # these marks were drawn at random by us
         settings = structs.replace(settings, marking="random")
-    groups = None if spec.group is None else read_keys(table.cells(spec.group))
+    groups = _groups(table, spec)
     keep = tuple(table.frame.columns[at] for at in find_columns(table.frame, spec.keep).values())
     return FitInputs(feature_frame(table, spec), settings, groups, keep, read_time_choice(table.frame, spec.time))

@@ -17,6 +17,7 @@ from weakcore.labels.kind import Kind
 from weakcore.model import Model
 from weakcore.runs.review import Review
 from weakcore.runs.spec import Spec
+from weakcore.tables.join.choices import Join
 from weakcore.tables.options import ReadOptions
 from weakcore.training import Fit
 
@@ -32,6 +33,7 @@ class Source(Struct, frozen=True):
     notes: tuple[str, ...]
     scales: dict[str, str] = {}
     """Which of the learned columns held percentages, and which fractions."""
+    joins: tuple[Join, ...] = ()
 
 
 class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):

@@ -55,7 +55,13 @@ def train(
     sample = influence_sample(frame, held_out)
     run = Run(
         spec=spec,
-        source=Source(table.name, table.options, table.notes, scales(table, model.features.numbers.columns)),
+        source=Source(
+            name=table.name,
+            options=table.options,
+            notes=table.notes,
+            scales=scales(table, model.features.numbers.columns),
+            joins=tuple(joined.join for joined in table.joins),
+        ),
         fit=fitted,
         points=tuple(recorder.points),
         probability=probability,

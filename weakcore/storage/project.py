@@ -19,11 +19,13 @@ from weakcore.errors import InputError, OutOfDate, explain_os_error
 from weakcore.runs.spec import Spec
 from weakcore.storage.files import write_atomically
 from weakcore.storage.memory import Memory
+from weakcore.storage.run_file.joins import JoinRecord
 from weakcore.storage.run_file.spec import ReadOptionsRecord
 from weakcore.storage.run_store import RunStore
-from weakcore.storage.saved_work.cells import cells_path, load_cells, load_row_ids, save_cells
+from weakcore.storage.saved_work.cells import cells_path, joined_path, load_cells, load_row_ids, save_cells
 from weakcore.storage.saved_work.migrations import migrate_project
 from weakcore.storage.saved_work.records import MethodRecord, ProjectRecord
+from weakcore.tables.join.choices import Join
 from weakcore.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -42,15 +44,30 @@ class Saved(msgspec.Struct, frozen=True, kw_only=True):
     method: str | None = None
     specs: dict[str, Spec] = {}
     """One for each method tried, so that trying another loses no marks."""
+    joins: dict[str, Join] = {}
+    """The second files, in order, by the id under which their cells are stored."""
 
     @property
     def has_marks(self) -> bool:
         return any(spec.edits for spec in self.specs.values())
 
     def encode(self, row_ids: Sequence[int]) -> bytes:
+        """`row_ids` are those of the file's own rows."""
+        row_ids = _with_appended(row_ids, self.joins)
+        joins = {file_id: JoinRecord.of(join) for file_id, join in self.joins.items()}
         methods = {method: MethodRecord.of(spec, row_ids) for method, spec in self.specs.items()}
         options = ReadOptionsRecord.of(self.options)
-        return msgspec.json.encode(ProjectRecord(name=self.name, options=options, method=self.method, methods=methods))
+        record = ProjectRecord(name=self.name, options=options, method=self.method, methods=methods, joins=joins)
+        return msgspec.json.encode(record)
+
+
+def _with_appended(row_ids: Sequence[int], joins: dict[str, Join]) -> Sequence[int]:
+    appended = [row_id for place, join in enumerate(joins.values()) for row_id in join.appended_ids(place)]
+    if not appended:
+        return row_ids
+    import numpy as np
+
+    return np.r_[row_ids, appended]
 
 
 class Target(NamedTuple):
@@ -60,6 +77,7 @@ class Target(NamedTuple):
     options: ReadOptions
     method: str | None
     """None if any will do."""
+    joins: tuple[str, ...] = ()
 
 
 class Project(Memory):
@@ -73,7 +91,9 @@ class Project(Memory):
         self.revision = 0
         self._history: deque[Saved] = deque(maxlen=UNDO_STEPS)
         self.saved = self._load()
-        self.runs = RunStore(folder / "runs", lambda: self._row_ids(self.saved.options))
+        self.runs = RunStore(
+            folder / "runs", lambda: _with_appended(self._row_ids(self.saved.options), self.saved.joins)
+        )
 
     @property
     def spec(self) -> Spec | None:
@@ -105,6 +125,9 @@ class Project(Memory):
         save_cells(path, cells)
         return cells
 
+    def joined_cells(self, file_id: str) -> Cells:
+        return load_cells(joined_path(self.folder, file_id), self.saved.joins[file_id].options)
+
     def forget(self) -> None:
         """Give back the memory of everything that can be read or computed again."""
         super().forget()
@@ -113,7 +136,7 @@ class Project(Memory):
     @property
     def target(self) -> Target:
         saved = self.saved
-        return Target(self.id, saved.options, saved.method)
+        return Target(self.id, saved.options, saved.method, tuple(saved.joins))
 
     def check(self, target: Target) -> None:
         """Raise OutOfDate unless this project is still what a page showed."""
@@ -122,6 +145,8 @@ class Project(Memory):
             raise OutOfDate(TABLE_DELETED)
         if now.options != target.options:
             raise OutOfDate("its table is now read in another way")
+        if now.joins != target.joins:
+            raise OutOfDate("a second file has been joined to its table, or taken away")
         if target.method not in (None, now.method):
             raise OutOfDate("another kind of label has been chosen for its table")
 
@@ -156,18 +181,24 @@ class Project(Memory):
     def save(self, saved: Saved) -> None:
         """The marks in `saved` count the rows that its own options give."""
         write_atomically(self.record, saved.encode(self._row_ids(saved.options) if saved.has_marks else ()))
-        old_options, self.saved = self.saved.options, saved
+        old_options, old_joins, self.saved = self.saved.options, self.saved.joins, saved
         self.revision += 1
-        if saved.options != old_options:
+        if saved.options != old_options or saved.joins != old_joins:
             self.forget()
+        if saved.joins != old_joins:
+            self._history.clear()  # it may name columns and rows that are gone
         if (old_cells := cells_path(self.folder, old_options)) != cells_path(self.folder, saved.options):
             self._history.clear()  # its marks count the old rows
             old_cells.unlink(missing_ok=True)
 
     def _typed(self, options: ReadOptions) -> Table:
+        from weakcore.tables.join.match import Match, type_second_file
         from weakcore.tables.reading import table_from_cells
 
-        return table_from_cells(self.saved.name, self.cells(options))
+        table = table_from_cells(self.saved.name, self.cells(options))
+        for file_id, join in self.saved.joins.items():
+            table = Match(table, type_second_file(table, join.file, self.joined_cells(file_id)), join).joined
+        return table
 
     def _row_ids(self, options: ReadOptions) -> Sequence[int]:
         path = cells_path(self.folder, options)
@@ -184,7 +215,8 @@ class Project(Memory):
                 record = msgspec.convert(document, ProjectRecord, str_keys=True)
             options = record.options.restore()
             has_marks = any(work.marks_by_row_id for work in record.methods.values())
-            row_ids = self._row_ids(options) if has_marks else ()
+            joins = {file_id: join.restore() for file_id, join in record.joins.items()}
+            row_ids = _with_appended(self._row_ids(options), joins) if has_marks else ()
             specs = {method: work.restore(row_ids) for method, work in record.methods.items()}
         except OSError as error:
             raise InputError(f"The saved table {self.id} could not be opened. {explain_os_error(error)}") from error
@@ -192,4 +224,4 @@ class Project(Memory):
             raise InputError(
                 f"The saved table {self.id} is damaged, or comes from a newer Weakcore ({error}). It was left as it is."
             ) from error
-        return Saved(name=record.name, options=options, method=record.method, specs=specs)
+        return Saved(name=record.name, options=options, method=record.method, specs=specs, joins=joins)

@@ -19,7 +19,7 @@ from weakcore.errors import InputError, OutOfDate
 from weakcore.storage.files import ID_PATTERN, PARTIAL_PATTERN, new_id, partial_path, write_atomically
 from weakcore.storage.project import TABLE_DELETED, Project, Saved
 from weakcore.storage.run_store import RUN_SUFFIX, RunStore
-from weakcore.storage.saved_work.cells import cells_path, layout_options, save_cells
+from weakcore.storage.saved_work.cells import cells_path, joined_path, layout_options, save_cells
 from weakcore.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -83,8 +83,13 @@ class Workspace:
         write_atomically(trial, bytes(2**16))  # more than fits in a folder's own entry, so it needs free blocks
         trial.unlink()
 
-    def add(self, data: bytes, saved: Saved, cells: Cells | None = None) -> Project:
-        """Keep a file, with the `cells` that any marks in `saved` count. The folder gets its name once it is whole."""
+    def add(
+        self, data: bytes, saved: Saved, cells: Cells | None = None, joined: dict[str, Cells] | None = None
+    ) -> Project:
+        """Keep a file, with the `cells` that any marks in `saved` count, and those of its `joined` files.
+
+        The folder gets its name once it is whole.
+        """
         self.create()
         folder = self.folder / new_id()
         partial = partial_path(folder)
@@ -93,6 +98,8 @@ class Workspace:
             write_atomically(partial / "source", data)
             if cells is not None:
                 save_cells(cells_path(partial, saved.options), cells)
+            for file_id, file_cells in (joined or {}).items():
+                save_cells(joined_path(partial, file_id), file_cells)
             write_atomically(partial / "project.json", saved.encode(() if cells is None else cells.row_ids.tolist()))
             partial.rename(folder)
         finally:
@@ -104,7 +111,8 @@ class Workspace:
 
         Options that only say how cells are typed change no row. Others may. Then each mark follows its row's id, if
         that row still says the same. If a mark can't follow, or the project has runs or is `training` one, it is left
-        as it is, and the new reading becomes a second project.
+        as it is, and the new reading becomes a second project. So it does if second files were joined to the old rows;
+        they have to be joined again.
         """
         old = project.saved
         new = replace(old, options=options)
@@ -117,9 +125,9 @@ class Workspace:
             method: replace(spec, edits={moves[row]: names for row, names in spec.edits.items() if row in moves})
             for method, spec in old.specs.items()
         }
-        new = replace(new, specs=specs)
+        new = replace(new, specs=specs, joins={})
         marks_lost = any(row not in moves for spec in old.specs.values() for row in spec.edits)
-        if training or marks_lost or project.runs.all():
+        if training or marks_lost or old.joins or project.runs.all():
             return self.add(project.source.read_bytes(), new, cells)
         if cells is not None:
             save_cells(cells_path(project.folder, options), cells)
@@ -147,6 +155,7 @@ def _follow_marks(project: Project, options: ReadOptions) -> tuple[Cells | None,
         return new, {}
 
     marked = np.array(sorted({row for spec in project.saved.specs.values() for row in spec.edits}))
+    marked = marked[marked < len(old.row_ids)]  # the others are on appended rows
     _, kept, positions = np.intersect1d(old.row_ids[marked], new.row_ids, return_indices=True)
     marked = marked[kept]
     same = np.ones(len(marked), dtype=bool)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from weakcore.tables.join.choices import Joined
 from weakcore.tables.names import find_columns
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.text import as_text, name_key, unique_names
@@ -42,11 +43,31 @@ class Table:
     """A workbook's sheets, to choose from."""
     misfits: dict[str, np.ndarray] = field(default_factory=dict)
     """For each column that has any, the positions of the cells that did not fit its type and so count as blank."""
+    joins: tuple[Joined, ...] = ()
+    """The second files whose columns, and perhaps rows, are part of it."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "") -> "Table":
         frame = frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
         return cls(name, frame, frame, np.arange(len(frame), dtype=np.int64))
+
+    @property
+    def own_columns(self) -> list[str]:
+        """Those that no second file added."""
+        added = {name for joined in self.joins for name in joined.columns}
+        return [name for name in self.frame.columns if name not in added]
+
+    def left_out_by_joins(self, label: tuple[str, ...]) -> dict[str, str]:
+        """The columns that second files make unfit to learn the `label` columns from, each with the reason."""
+        reasons: dict[str, str] = {}
+        for joined in self.joins:
+            reasons |= joined.giveaways | dict.fromkeys(joined.columns, f"It comes from {joined.join.file}.")
+        return reasons | dict.fromkeys(self.label_keys(label), "The labels were joined by it.")
+
+    def label_keys(self, label: tuple[str, ...]) -> list[str]:
+        """The keys by which any of the `label` columns were joined."""
+        wanted = set(map(name_key, label))
+        return [joined.join.key for joined in self.joins if wanted.intersection(map(name_key, joined.columns))]
 
     def head(self, rows: int) -> "Table":
         misfits = {name: positions[positions < rows] for name, positions in self.misfits.items()}

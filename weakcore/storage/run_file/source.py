@@ -5,6 +5,7 @@ from typing import Self
 from msgspec import field
 
 from weakcore.runs.run import Source
+from weakcore.storage.run_file.joins import JoinRecord
 from weakcore.storage.run_file.record import Record
 from weakcore.storage.run_file.spec import ReadOptionsRecord
 
@@ -14,12 +15,23 @@ class SourceRecord(Record):
     options: ReadOptionsRecord
     notes: tuple[str, ...]
     scales: dict[str, str] = field(default_factory=dict)
+    joins: tuple[JoinRecord, ...] = ()
 
     @classmethod
     def of(cls, source: Source) -> Self:
         return cls(
-            name=source.name, options=ReadOptionsRecord.of(source.options), notes=source.notes, scales=source.scales
+            name=source.name,
+            options=ReadOptionsRecord.of(source.options),
+            notes=source.notes,
+            scales=source.scales,
+            joins=tuple(map(JoinRecord.of, source.joins)),
         )
 
     def restore(self) -> Source:
-        return Source(name=self.name, options=self.options.restore(), notes=self.notes, scales=self.scales)
+        return Source(
+            name=self.name,
+            options=self.options.restore(),
+            notes=self.notes,
+            scales=self.scales,
+            joins=tuple(join.restore() for join in self.joins),
+        )

@@ -49,6 +49,11 @@ def cells_path(folder: Path, options: ReadOptions) -> Path:
     return folder / f"cells-{digest[:16]}.arrow"
 
 
+def joined_path(folder: Path, file_id: str) -> Path:
+    """The cells of a second file."""
+    return folder / f"joined-{file_id}.arrow"
+
+
 def save_cells(path: Path, cells: Cells) -> None:
     import pyarrow as pa
 

@@ -8,6 +8,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from weakcore.runs.spec import Spec
+from weakcore.storage.run_file.joins import JoinRecord
 from weakcore.storage.run_file.record import Record
 from weakcore.storage.run_file.spec import ReadOptionsRecord, SpecRecord
 
@@ -54,6 +55,8 @@ class ProjectRecord(Record, kw_only=True):
     options: ReadOptionsRecord
     method: str | None
     methods: dict[str, MethodRecord]
+    joins: dict[str, JoinRecord] = field(default_factory=dict)
+    """In the order in which they are made, by the id under which the second file's cells are stored."""
 
 
 class NotesRecord(Record, kw_only=True):

@@ -1,0 +1,1 @@
+"""A second file, of labels, joined to a table by a key."""
