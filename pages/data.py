@@ -6,10 +6,9 @@ from pages.data_sections import second_file
 from pages.shared import column_types, columns, jobs, samples, specs, state, uploads
 from pages.shared.text import plain
 from weakcore.errors import InputError
+from weakcore.labels import KINDS
 from weakcore.storage.project import Project, Saved
 from weakcore.tables.options import ReadOptions
-
-SHELVES = {"pu": "Some positives", "pll": "Candidate sets", "mil": "Bags of rows", "lcforest": "Incomplete tags"}
 
 
 def receive(name: str, data: bytes) -> None:
@@ -83,7 +82,7 @@ gallery = st.grid(4, min_column_width=200)
 for name, sample in sorted(samples.SAMPLES.items(), key=lambda item: item[1].source != "Synthetic"):
     credit = f"{sample.source}. Licence: {sample.licence}."
     origin = "synthetic" if sample.source == "Synthetic" else "real"
-    with gallery.card(sample.title, caption=f"{SHELVES[sample.spec.method]} · {origin}", help=credit):
+    with gallery.card(sample.title, caption=f"{KINDS[sample.spec.method].wording.title} · {origin}", help=credit):
         st.markdown(sample.story)
         st.space("stretch")
         if st.button("Try it", key=f"sample-{name}", width="stretch"):

@@ -67,7 +67,11 @@ def test_the_curve_grows_keeps_its_zoom_and_survives_a_reload(visitor):
     later = wait_for_curve(visitor, visitor.page.evaluate(LAST_STEP))
     assert later > first
     assert plot.evaluate("plot => [plot.original, plot.layout.xaxis.range]") == [True, zoom]
-    assert visitor.chart("true-curve").evaluate("plot => plot.data.map(t => t.uid)") == ["weak", "naive", "supervised"]
+    assert visitor.chart("true-curve").evaluate("plot => plot.data.map(t => t.uid)") == [
+        "weak",
+        "ordinary",
+        "supervised",
+    ]
 
     visitor.go("Data").go("Train").page.reload()
     wait_for_curve(visitor, later)

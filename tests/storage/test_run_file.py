@@ -1,6 +1,5 @@
 import io
 import json
-import zipfile
 from pathlib import Path
 
 import msgspec.inspect
@@ -9,24 +8,12 @@ import pandas as pd
 import pytest
 from msgspec import Struct
 
+from tests.engine.test_runs import entries, packed
 from weakcore import InputError, load_run
 from weakcore.storage.archive import VERSION, dumps, loads
 from weakcore.storage.run_file.run import RunRecord
 
 RELEASED = sorted((Path(__file__).parents[1] / "engine" / "run_files").glob("*.weakcore"))
-
-
-def entries(data):
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def packed(files):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)

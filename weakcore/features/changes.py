@@ -57,6 +57,7 @@ def compare_with_training(
     """How `frame` differs from the table that `features` were fitted on. `written` has its cells with their units."""
     if features.profile is None or frame.empty:
         return Comparison([], [])
+    find_columns(frame, features.columns)  # so that one message names all that are missing
     written = frame if written is None else written
     differences = features.profile.compare(features.numbers, features.encoders, frame, written)
     suspects = [difference.column for difference in differences if difference.problem]
