@@ -2,8 +2,7 @@
 
 import codecs
 import contextlib
-import re
-from itertools import islice
+from itertools import filterfalse, islice
 
 import chardet
 import numpy as np
@@ -19,6 +18,7 @@ _WESTERN = "cp1252"
 _FEWEST_CHARACTERS = 4  # With fewer, such as a lone £ or °, chardet's answer is chance.
 _LEAST_CONFIDENCE = 0.015  # Below this, chardet was more often wrong than right on synthetic tables in 13 code pages.
 _EXAMPLES, _EXAMPLE_CELLS = 4, 50_000  # how many cells are shown, and how many are searched for them
+_SEPARATORS_TO_LINE_ENDS = bytes.maketrans(b",;\t\r", b"\n\n\n\n")
 _BLOCK = 2**16
 _SAMPLE_BLOCKS = 2  # about as many bytes as chardet looks at
 
@@ -87,9 +87,9 @@ def _non_ascii_cells(data: bytes, n_blocks: int = _SAMPLE_BLOCKS) -> list[bytes]
     cells = []
     for start in islice(starts_of_interest, n_blocks):
         first = max(data.rfind(b"\n", max(start - _BLOCK, 0), start), 0)  # whole lines, so that no character is cut
-        *whole, last = re.split(rb"[,;\t\r\n]", data[first : start + 2 * _BLOCK])
+        *whole, last = data[first : start + 2 * _BLOCK].translate(_SEPARATORS_TO_LINE_ENDS).split(b"\n")
         cells += whole if start + 2 * _BLOCK < len(data) else [*whole, last]
-    return [cell for cell in dict.fromkeys(cells) if not cell.isascii()]
+    return list(dict.fromkeys(filterfalse(bytes.isascii, cells)))
 
 
 def _question(cells: list[bytes]) -> InputError:

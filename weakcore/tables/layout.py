@@ -11,7 +11,7 @@ from weakcore.tables.grid import Grid, looks_like_value, ragged_error, stretches
 from weakcore.tables.header import column_names, find_header, is_row_of_units
 from weakcore.tables.subtotals import find_subtotals
 from weakcore.tables.table import SetAside
-from weakcore.tables.text import BLANKS, LEAST_ALIKE, trim
+from weakcore.tables.text import BLANKS, LEAST_ALIKE, PADDING
 
 _HEAD_ROWS = 60  # twice as many as the longest title
 _MOST_GAPS_LISTED = 50
@@ -86,7 +86,8 @@ def _rows_like(grid: Grid, cells: list[str], start: int = 0) -> np.ndarray:
             same = np.array([(column[row].as_py() or "").strip() == cell for row in rows.tolist()])
         else:
             candidates = column[start:] if len(rows) == len(column) - start else column.take(rows)
-            same = np.array(pc.equal(trim(candidates).fill_null(""), cell))
+            trimmed = pc.utf8_trim(candidates, PADDING)
+            same = np.array(pc.equal(trimmed, cell).fill_null(not cell))
         rows = rows[same]
     return rows
 

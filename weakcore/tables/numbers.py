@@ -36,6 +36,7 @@ _MULTIPLES = {
     **{"万": 1e4, "億": 1e8, "亿": 1e8},
 }
 _MULTIPLE = rf"^(?P<multiple> ?(?:{'|'.join(_MULTIPLES)}))[.']? ?(?P<currency>{_CURRENCY})?$"
+_LETTER = re.compile(r"[^\W\d]")
 _ALSO_UNITS = frozenset(
     {"m", " m", "b", " b", "MM", " MM", " K", " B", "T", " T"}
 )  # metres, bits, kelvin, bytes and tonnes
@@ -127,7 +128,7 @@ def _read_amounts(spellings: Text, all_formats: bool) -> Amounts:
         spellings = pc.utf8_normalize(spellings, "NFKC")
         spellings = pc.replace_substring_regex(spellings, "[−–]", "-")
         spellings = pc.replace_substring(spellings, "’", "'")
-    if all_formats and pc.any(pc.match_substring(spellings, "-")).as_py():
+    if all_formats and pc.any(pc.match_substring_regex(spellings, r"\.-|^\D*-\D*$")).as_py():
         spellings = pc.replace_substring_regex(spellings, _ACCOUNTING_ZERO, r"\10\2")
         spellings = pc.replace_substring_regex(spellings, _WHOLE_AMOUNT, r"\1")
     opening, before, sign, digits, close, after, end = pc.extract_regex(spellings, _DECORATED).flatten()
@@ -163,6 +164,8 @@ def _take_multiples(before: Text, after: Text) -> tuple[np.ndarray, Text]:
     units count only beside a currency or a clear multiple: £5m is millions, and 5m is metres.
     """
     codes, suffixes = distinct(after)
+    if not any(map(_LETTER.search, suffixes.to_pylist())):  # Arrow compiles each pattern anew, which takes milliseconds
+        return np.ones(len(after)), after
     multiples, currencies = pc.extract_regex(suffixes, _MULTIPLE).flatten()
     is_multiple = as_mask(multiples.is_valid())
     is_currency = as_mask(pc.match_substring_regex(suffixes, rf"^ ?({_CURRENCY})[.']?$"))

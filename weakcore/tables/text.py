@@ -28,14 +28,14 @@ BLANKS = frozenset(
     {word.lower() for word in NEVER_NAMES} | {"na", "n.a.", "none", "nil", "missing", "(blank)", "(null)"}
 ) | {"-", "--", "–", "—", "?", "."}
 _BLANK_SPELLINGS = pa.array(sorted(NEVER_NAMES | {f(b) for b in BLANKS for f in (str.lower, str.upper, str.title)}))
-_PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
+PADDING = " \t\r\n\0\u00a0\u200b\u202f\u3000\ufeff"
 _STR = pd.StringDtype("pyarrow", na_value=np.nan)
 _WHOLE = re.compile(r"^(-?\d+)[.,]0+$")
 
 
 def trim(text: Text) -> Text:
     """Drop stray spaces, and make empty cells null."""
-    trimmed = pc.utf8_trim(text, _PADDING)
+    trimmed = pc.utf8_trim(text, PADDING)
     text = text if trimmed.equals(text) else trimmed  # so that the typed and the written column share their memory
     return _without(text, pc.equal(pc.binary_length(text), 0))
 

@@ -265,7 +265,7 @@ def _misfit_note(name: str, text: Text, rows: np.ndarray, row_ids: np.ndarray) -
 
 def _unit_notes(name: str, text: Text, decimal: str, options: ReadOptions) -> list[str]:
     """An example of each way in which letters or dashes in a column's cells went into its values."""
-    has_letter_or_dash = pc.match_substring_regex(text, r"\pL|^\D*[-–]\D*$")
+    has_letter_or_dash = pc.match_substring_regex(text, r"[A-Za-zÀ-ӿ一-鿿]|^\D*[-–]\D*$")  # \pL is far slower
     if not pc.any(has_letter_or_dash).as_py():
         return []
     spellings, amounts = decorated_amounts(text.filter(has_letter_or_dash), decimal or "point", options.all_formats)
