@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from weakcore.errors import InputError
-from weakcore.evaluation.checks.giveaways import GIVES_AWAY
+from weakcore.findings import GiveAway
 from weakcore.runs.inputs import read_labels
 from weakcore.runs.run import Answers, Run
 from weakcore.tables.table import Table
@@ -38,7 +38,8 @@ def from_truth(run: Run, table: Table, rows: np.ndarray) -> Answers:
 
 def questions(run: Run, table: Table, rows: np.ndarray) -> pd.DataFrame:
     """The rows to judge, numbered from 1, without the labels that would sway the judge."""
-    telling = [name for name, why in run.model.features.left_out.items() if why == GIVES_AWAY]
+    giveaways = [name for one in run.fit.evaluation.findings if isinstance(one, GiveAway) for name in one.columns]
+    telling = run.model.features.left_out.keys() & giveaways
     hidden = {fold(name) for name in (*run.spec.label, *run.spec.truth, *telling, ROW, ANSWER)}
     shown = [fold(name) not in hidden for name in table.frame.columns]
     return table.as_written(rows).loc[:, shown].set_axis(rows + 1)
