@@ -26,6 +26,7 @@ def main() -> None:
             st.Page("pages/lesson_pll.py", title="Candidate sets", icon=":material/checklist:"),
             st.Page("pages/lesson_mil.py", title="Bags of rows", icon=":material/inventory_2:"),
             st.Page("pages/lesson_lcforest.py", title="Incomplete tags", icon=":material/style:"),
+            st.Page("pages/lesson_noisy.py", title="Votes", icon=":material/how_to_vote:"),
             st.Page("pages/digits.py", title="Digits", icon=":material/pin:"),
         ],
     }

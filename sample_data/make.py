@@ -219,6 +219,70 @@ def lcforest_products(rng: Generator, n: int = 1500) -> pd.DataFrame:
     )
 
 
+def noisy_comments(rng: Generator, n: int = 2000) -> pd.DataFrame:
+    spam = rng.random(n) < 0.4
+    pleas = ["Check out", "Please subscribe to", "Go and visit", "Have a look at", "Everyone should see", "Follow"]
+    wares = ["my channel", "my new page", "our giveaway", "this money trick", "my cover", "our shop", "my playlist"]
+    lures = ["for free gifts", "and win a phone", "at www.example.com", "it takes a second", "thanks guys", "", ""]
+    praise = [
+        "I love",
+        "Still listening to",
+        "Never tired of",
+        "My sister showed me",
+        "Came to check out",
+        "Who misses",
+    ]
+    works = ["this song", "the chorus", "her voice", "the drum solo", "this video", "the live version", "this band"]
+    asides = ["after all these years", "so much", "thanks for posting", "in my free time", "every morning", "", ""]
+    parts = [
+        np.where(spam != (rng.random(n) < 0.06), rng.choice(of_spam, n), rng.choice(of_others, n))
+        for of_spam, of_others in ((pleas, praise), (wares, works), (lures, asides))
+    ]
+    comment = pd.Series([" ".join(words).strip() for words in zip(*parts, strict=True)])
+    rules = {
+        "subscribe": ("subscribe|follow", "spam"),
+        "check_out": ("check out", "spam"),
+        "link": ("www", "spam"),
+        "free": ("free|win", "spam"),
+        "music": ("song|voice|band", "fine"),
+        "love": ("love|listening", "fine"),
+        "thanks": ("thanks", "fine"),
+    }
+    votes = {
+        f"rule_{name}": np.where(comment.str.contains(pattern, case=False), vote, "")
+        for name, (pattern, vote) in rules.items()
+    }
+    return pd.DataFrame(
+        {
+            "comment_id": ids("C", range(1, n + 1)),
+            "comment": comment,
+            "likes": rng.poisson(rng.gamma(1, np.where(spam, 1, 4))),
+            **votes,
+            "true_kind": np.where(spam, "spam", "fine"),
+        }
+    )
+
+
+def noisy_birds(rng: Generator, n: int = 1500) -> pd.DataFrame:
+    names, bird = np.array(["finch", "robin", "sparrow", "wren"]), rng.choice(4, n, p=[0.25, 0.25, 0.3, 0.2])
+    accuracy_and_coverage = [(0.95, 0.2), (0.85, 0.4), (0.75, 0.5), (0.65, 0.5), (0.3, 0.7)]
+    votes = {}
+    for number, (accuracy, coverage) in enumerate(accuracy_and_coverage, 1):
+        answer = (bird + rng.integers(1, 4, n) * (rng.random(n) > accuracy)) % 4
+        votes[f"voter_{number}"] = np.where(rng.random(n) < coverage, names[answer], "")
+    return pd.DataFrame(
+        {
+            "recording_id": ids("R", range(1, n + 1)),
+            "pitch_khz": rng.normal(np.array([4.0, 5.2, 3.4, 6.0])[bird], 0.5).round(2),
+            "notes_a_second": rng.normal(np.array([11, 6, 4, 15])[bird], 1.8).clip(1).round(1),
+            "phrase_seconds": blanks(rng, rng.lognormal(np.array([0.9, 0.7, 0, 1.6])[bird], 0.3).round(1), 0.05),
+            "place": either(rng, bird == 2, ["town", "garden", "wood"], [0.6, 0.35, 0.05], [0.15, 0.4, 0.45]),
+            **votes,
+            "true_bird": names[bird],
+        }
+    )
+
+
 MAKERS: list[Callable[[Generator], pd.DataFrame]] = [
     pu_spam,
     pu_claims,
@@ -229,6 +293,8 @@ MAKERS: list[Callable[[Generator], pd.DataFrame]] = [
     mil_digits,
     lcforest_products,
     lcforest_digits,
+    noisy_comments,
+    noisy_birds,
 ]
 
 if __name__ == "__main__":

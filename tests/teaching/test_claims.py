@@ -39,7 +39,7 @@ class Seen:
         self.animation.record()
         self.snapshots, self.observed, self.truth = (
             self.animation.snapshots,
-            self.animation.labels.observed,
+            self.animation.labels.naive_labels,
             self.animation.truth,
         )
         self.layers = [snapshot.layer for snapshot in self.snapshots]
@@ -167,6 +167,31 @@ def test_pll_near_twins():
     it = scene("pll_near_twins")
     assert 0 < (it.observed[:, 0] != it.observed[:, 1]).mean() < 0.15
     assert it.score() > 0.9
+
+
+def test_noisy_row():
+    it, row = scene("noisy_row"), TIPS["noisy_row"].row
+    assert not (it.observed[row] & it.truth[row]).any()
+    assert it.belief[0, row, it.truth[row]] < 0.5 and it.belief[-1, row, it.truth[row]] > 0.8
+    assert it.score(role="naive") < it.curve(role="naive").max() - 0.04
+
+
+def test_noisy_crowd():
+    it = scene("noisy_crowd")
+    assert (it.observed & it.truth).any(1).mean() < 0.7
+    assert it.score() > it.score(role="naive") + 0.15
+
+
+def test_noisy_good_voters():
+    it = scene("noisy_good_voters")
+    assert (it.observed & it.truth).any(1).mean() > 0.97
+    assert np.ptp([it.score(role=role) for role in ("naive", "weak", "supervised")]) < 0.03
+
+
+def test_noisy_together():
+    it = scene("noisy_together")
+    assert it.animation.labels.source_accuracy.min() > 0.75
+    assert it.score() == pytest.approx(0.85, abs=0.04) and it.score(role="supervised") > 0.95
 
 
 def test_mil_bag():

@@ -98,11 +98,12 @@ class Scene(Struct, frozen=True):
         table = pd.DataFrame(xy, columns=["x", "y"]).join(kind.as_columns(labels))
         table["truth"] = kind.target.spell(truth.values, truth.classes)
         chosen = {name: value for name, value in controls.items() if name in Settings.__struct_fields__}
+        marks = kind.as_marks(labels)
         spec = Spec(
             method=self.method,
-            label=("label",),
+            label=marks.label,
             truth=("truth",),
-            bag="bag" if kind.takes("bag") else None,
+            bag=marks.bag,
             keep=("x", "y"),
             settings=Settings(**chosen, rounds=toy.steps, trees=TREES),
         )

@@ -10,10 +10,13 @@ import numpy as np
 
 from weakcore.labels import KINDS
 from weakcore.labels.likelihood import WeakLabels
+from weakcore.labels.noisy.likelihood import Votes
 from weakcore.labels.reading import Truth
 
 ROWS = 480
 POSITIVE_SHARE = 0.4
+CAREFUL_WRONG = 0.1
+"""How often the one careful voter is wrong."""
 TAGS_OF_GROUP = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 1]], bool)
 
 SliderValues = Mapping[str, float]
@@ -73,6 +76,18 @@ def _shortlist(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.rand
     sets = labels.observed.copy()
     sets[sets[:, :2].any(1) & (rng.random(len(sets)) < sliders["confused"]), :2] = True
     return replace(labels, observed=sets)
+
+
+def _vote(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.random.Generator) -> WeakLabels:
+    """One careful voter and some careless ones. All of them take the `shared` part of A, from the right, for B."""
+    believed, n_classes = truth.values.argmax(axis=1), len(truth.classes)
+    is_a, x = believed == 0, xy[:, 0]
+    believed[is_a & (x > np.quantile(x[is_a], 1 - sliders["shared"]))] = 1
+    wrong = np.r_[CAREFUL_WRONG, np.full(int(sliders["careless"]), sliders["wrong"])]
+    shape = (len(believed), len(wrong))
+    slip = rng.integers(1, n_classes, shape) * (rng.random(shape) < wrong)
+    sources = ("careful", *(f"careless {j}" for j in range(1, len(wrong))))
+    return Votes.from_codes((believed[:, None] + slip) % n_classes, sources, truth.classes)
 
 
 NOISE = Slider("Noise", 0.0, 1.0, 0.2, 0.05, "Pushes the points about, so that the classes overlap.")
@@ -166,5 +181,31 @@ TOYS = {
         6,
         lambda sliders: _groups(TAGS_OF_GROUP),
         lambda truth, xy, sliders, rng: KINDS["lcforest"].weaken(truth, {"missing": sliders["lost"]}, rng),
+    ),
+    "noisy": Toy(
+        {
+            "noise": NOISE,
+            "careless": Slider("Careless voters", 1, 9, 3, 1, "They vote beside one who is right nine times in ten."),
+            "wrong": Slider(
+                "Their mistakes",
+                0.0,
+                0.75,
+                0.65,
+                0.05,
+                "The chance that a careless vote is wrong. At 0.75 it is a guess.",
+            ),
+            "shared": Slider(
+                "Shared mistake",
+                0.0,
+                0.9,
+                0.0,
+                0.05,
+                "Breaks the assumption that voters err apart: all take this share of A, from the right, for B.",
+            ),
+        },
+        "blobs",
+        30,
+        lambda sliders: _groups(np.eye(4, dtype=bool)),
+        _vote,
     ),
 }

@@ -9,6 +9,20 @@ const classKey = ({ setup, theme }, word) =>
   setup.classes.map((name, k) => swatch("dot", theme.classes[k], `${word} ${name}`))
 const yesNoKey = (theme) => [swatch("dot", theme.classes[0], "Positive"), swatch("dot", theme.classes[1], "Negative")]
 
+function classSlices(values, role, { theme }) {
+  const total = values.reduce((a, b) => a + b)
+  return { slices: values.map((value, k) => [value / total, theme.classes[k]]), scale: 1.1 }
+}
+
+function classBeliefs(view) {
+  const { setup, row, theme } = view
+  return setup.classes.map((name, k) => ({
+    name: setup.truth[row * setup.classes.length + k] ? `${name} (true)` : name,
+    colour: theme.classes[k],
+    values: beliefs(view, row, k),
+  }))
+}
+
 function riskChart({ snapshots, theme }) {
   const term = (name, key, colour, sign = 1, width = 1.5) => ({
     name,
@@ -100,19 +114,10 @@ const KINDS = {
   },
   pll: {
     naive: "Takes all candidates as equally true",
-    dot: (values, role, { theme }) => {
-      const total = values.reduce((a, b) => a + b)
-      return { slices: values.map((value, k) => [value / total, theme.classes[k]]), scale: 1.1 }
-    },
+    dot: classSlices,
     key: (view) => [...classKey(view, "Class"), "Slices are candidates, sized by weight."],
     charts: (view) => {
-      const { setup, row, theme } = view
-      const line = (name, k) => ({
-        name: setup.truth[row * setup.classes.length + k] ? `${name} (true)` : name,
-        colour: theme.classes[k],
-        values: beliefs(view, row, k),
-      })
-      const series = setup.classes.map(line).filter((_, k) => rowOf(setup, setup.observed, row)[k])
+      const series = classBeliefs(view).filter((_, k) => rowOf(view.setup, view.setup.observed, view.row)[k])
       return [{ title: "Weights of this row's candidates", range: [0, 1], series }]
     },
     settled: "So only its candidates get any weight.",
@@ -157,5 +162,16 @@ const KINDS = {
       "Solid if recorded or added, pale if suspected.",
     ],
     charts: cascadeCharts,
+  },
+  noisy: {
+    naive: "Takes the most-voted class as true",
+    dot: classSlices,
+    key: (view) => [...classKey(view, "Class"), "Slices are tied votes, or a split belief."],
+    charts: (view) => {
+      const { setup, row } = view
+      const mostVoted = setup.classes.filter((_, k) => rowOf(setup, setup.observed, row)[k])
+      const note = `Most votes: ${mostVoted.join(" and ")}.`
+      return [{ title: "Belief in this row's class", range: [0, 1], series: classBeliefs(view), note }]
+    },
   },
 }
