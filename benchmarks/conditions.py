@@ -15,6 +15,7 @@ from scipy.stats import rankdata
 
 from benchmarks.tasks import COLUMNS, TEST_ROWS, Task, make_task, rotated
 from weakcore.labels.bags.likelihood import Bags
+from weakcore.labels.noisy.likelihood import Votes
 from weakcore.labels.positives.likelihood import Positives
 from weakcore.labels.tags.likelihood import Tags
 
@@ -131,5 +132,8 @@ def five_labels(rows: int, seed: int, method: str) -> Task:
     """Five rows keep their true label, and the others say nothing."""
     task = make_task(method, rows, seed, size=1)
     kept = np.isin(np.arange(rows), np.flatnonzero(task.truth.any(axis=1))[:5])[:, None]
+    if isinstance(task.labels, Votes):
+        votes = np.where(kept, task.truth.argmax(axis=1)[:, None], -1)
+        return task._replace(labels=Votes.from_codes(votes, task.labels.sources[:1], task.labels.classes))
     silent = method == "pll"  # a full set says nothing, as does an empty one of the other kinds
     return task._replace(labels=replace(task.labels, observed=np.where(kept, task.truth, silent)))  # type: ignore[call-arg]

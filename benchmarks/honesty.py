@@ -30,7 +30,7 @@ CHECKED_ROWS = 100
 FIRST_SEED = 1000
 """The tests use the first few."""
 VERDICTS = ("feasible", "marginal", "no signal", "too few labels")
-METHODS = {"pu": "PU", "pll": "PLL", "mil": "MIL", "lcforest": "Tags"}
+METHODS = {"pu": "PU", "pll": "PLL", "mil": "MIL", "lcforest": "Tags", "noisy": "Votes"}
 AT_RANDOM = geometric(1)
 
 
@@ -86,6 +86,7 @@ GROUPS = {
     "broken": [
         Cell("PLL, the nearest wrong class joins", 2000, partial(make_task, "pll", apart=2.5, biased=True)),
         Cell("MIL, half of lone positives missed", 2000, partial(make_task, "mil", apart=2.5, biased=True)),
+        Cell("Votes, all wrong together on a fifth", 2000, partial(make_task, "noisy", apart=2.5, biased=True)),
     ],
     "unrelated": [
         Cell(f"{name}, unrelated to the features", 1000, partial(make_task, method, apart=0))
