@@ -87,6 +87,12 @@ def test_clustered_positives_are_found_and_estimated(varying):
     assert found.evaluation.estimates["bag_accuracy"].value > 0.88
 
 
+def test_a_rate_that_varies_between_clustered_bags_is_no_fault():
+    for seed in range(2):
+        found, _, _ = trained(clustered(4000, seed, (5, 40), 0.5, 0.3, varying=True))
+        assert found.labels.shift and not found.evaluation.findings
+
+
 def test_random_bags_stay_independent():
     found, f1, verdict = trained(make_task("mil", 2000))
     assert not found.labels.shift and holds(found, f1) and verdict == "feasible"

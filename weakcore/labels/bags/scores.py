@@ -137,8 +137,13 @@ def _confounding(labels: Bags, scores: np.ndarray) -> list[Finding]:
 
 
 def _size_trend(labels: Bags, scores: np.ndarray) -> list[Finding]:
-    """A score test of whether bag labels rise with log size as the rows' own probabilities say that they should."""
-    chance = expit(bag_scores(scores, labels.bag, labels.clustering))
+    """A score test of whether bag labels rise with log size as the rows' own probabilities say that they should.
+
+    Clustered bags are not tested: a rate that varies between bags gives such a trend, and harms no row score.
+    """
+    if labels.shift:
+        return []
+    chance = expit(bag_scores(scores, labels.bag))
     weight = labels.bag_weight
     variance = chance * (1 - chance) + LEAST_VARIANCE
     log_size = np.log(labels.sizes)
