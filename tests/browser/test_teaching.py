@@ -82,7 +82,7 @@ def test_the_lessons_play_and_lead_to_the_playground_and_the_digits(visitor, pla
     expect(player.trained().root).to_contain_text("Risk: below zero from round")
     visitor.main.get_by_role("radio", name="Non-negative risk").click()
     expect(player.root).to_contain_text("Last scene")
-    for method, chart in (("pll", "row's candidates"), ("lcforest", "flag set"), ("mil", "this positive bag")):
+    for method, chart in (("pll", "row's candidates"), ("lcforest", "Votes for tag B"), ("mil", "this positive bag")):
         visitor.go(LESSONS[method].name)
         player.shows(f"method={method}").trained().slider.press("End")
         expect(player.root).to_contain_text(chart)
