@@ -64,7 +64,7 @@ TRACES = {
     "count": lambda make, marked: (marked & make.some(0.7)) * make.one_of(1, 2, 3),
     "flag with slips": lambda make, marked: np.where(marked & make.some(0.9) | make.some(0.005), "y", "n"),
     "statuses": lambda make, marked: np.where(marked, make.one_of(*WORDS[:12]), make.one_of(*WORDS[12:20])),
-    "score": lambda make, marked: make.noise() + 5 * marked,
+    "score": lambda make, marked: make.noise() + 8 * marked,
     "score of half": lambda make, marked: make.noise() + 20 * (marked & make.some(0.5)),
     "value in the middle": lambda make, marked: np.where(marked & make.some(0.8), 0.25, make.noise()),
     "later date": lambda make, marked: make.dates().mask(marked & make.some(0.9), make.dates("2025-01-01", 40)),
@@ -179,6 +179,13 @@ def test_columns_that_tell_the_marks_only_together_raise_a_question():
     assert set(question.columns) == {"opened", "closed"} and model.verdict_ == "marginal"
     prior = float(question.text.split("'prior' to ")[1].split(";")[0])
     assert PUClassifier(prior, preset="quick").fit(frame, marked).verdict_ == "feasible"
+
+
+def test_a_measurement_that_may_be_honest_stays_and_raises_a_question():
+    make = Columns()
+    marked = make.some(0.3)
+    features, [question] = checked(make.table(score=make.noise() + 3.7 * marked), marked)
+    assert not features.left_out and isinstance(question, Predictable) and question.columns == ("score",)
 
 
 def test_complete_labels_that_many_columns_tell_raise_none():

@@ -152,4 +152,10 @@ def held_out_from_version_2(fit: Document) -> Document:
 
 
 def evaluation_from_version_2(run: Document) -> Document:
-    return run["fit"]["assessment"]
+    """Findings did not list their columns. A give-away's text started with its name."""
+    assessment, left_out = run["fit"]["assessment"], run["fit"]["model"]["features"]["left_out"]
+    findings = [
+        finding | {"columns": [name for name in left_out if finding["text"].startswith(f"{name!r} was left out")]}
+        for finding in assessment["findings"]
+    ]
+    return assessment | {"findings": findings}

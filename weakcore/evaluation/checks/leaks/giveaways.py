@@ -40,9 +40,11 @@ class Cleared(NamedTuple):
 def leave_out_giveaways(
     suspects: list[Suspect], features: Features, labels: WeakLabels, keep: Collection[str]
 ) -> Cleared:
-    """A suspect stays if it is in `keep`, or if nothing else is left to learn from. The finding is then serious."""
-    cleared, findings = features, []
-    for suspect in suspects:
+    """A suspect stays if it is in `keep`, may well be honest, or is all that there is. The finding is then serious."""
+    cleared = features
+    in_doubt = [suspect.column for suspect in suspects if suspect.form == "overlap"]
+    findings = [ask_about(in_doubt, labels)] if in_doubt else []
+    for suspect in (suspect for suspect in suspects if suspect.column not in in_doubt):
         name, why = suspect.column, _why(suspect)
         if name in keep:
             text = f"{name!r} was put back, so the scores may be far too kind. {why} {if_honest(labels)}"
@@ -56,7 +58,7 @@ def leave_out_giveaways(
             findings.append(GiveAway(f"{name!r} was left out. {reason}", columns=(name,)))
     if not len(cleared.roles):
         return Cleared(features, [ask_about([suspect.column for suspect in suspects], labels)])
-    return Cleared(cleared, list[Finding](findings))
+    return Cleared(cleared, findings)
 
 
 def _why(suspect: Suspect) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from weakcore.evaluation.checks.leaks.first_candidate import find_ordered_picks
 from weakcore.evaluation.checks.leaks.ordinary_model import pure_recall
-from weakcore.evaluation.checks.leaks.traces import NEARLY_ALL, Form, Trace, find_traces, joint_recall
+from weakcore.evaluation.checks.leaks.traces import NEARLY_ALL, PURE_RANGE, Form, Trace, find_traces, joint_recall
 from weakcore.evaluation.checks.sample import Sample
 from weakcore.features.dates import DateEncoder
 from weakcore.labels.likelihood import WeakLabels
@@ -19,6 +19,8 @@ TELLING_SHARE_OF_BLANKS = 0.02
 """A cell that only marked rows have filled needs no such share, since few causes look like that."""
 TELLING_SHARE_OF_WORDS = 0.6
 """Several spellings of one tag follow most of the marks between them, which honest keywords seldom do."""
+CROWDING_AUC = 0.8
+"""Marks that a leak missed lie anywhere among the unmarked rows, at an AUC of 0.5. A measurement's lie at its end."""
 MANY_COLUMNS = 6
 """With traces in more columns than this, the labels are complete."""
 FEW_COLUMNS = 3
@@ -27,7 +29,8 @@ FEW_COLUMNS = 3
 
 class Suspect(NamedTuple):
     column: str
-    form: Form | Literal["date", "order"]
+    form: Form | Literal["date", "order", "overlap"]
+    """An "overlap" is a number that tells the marks well but not cleanly, as an honest measurement might."""
     terms: tuple[str, ...] = ()
     """The words that are accused, if it is not the whole column."""
 
@@ -131,4 +134,20 @@ def _as_suspect(traces: list[Trace], sample: Sample) -> Suspect:
     if "word" in forms:
         terms = dict.fromkeys(sample.features.term_of(trace.feature) for trace in traces)
         return Suspect(column, "word", tuple(terms))
-    return Suspect(column, "date" if _is_date(traces[0], sample) else forms[0])
+    if _is_date(traces[0], sample):
+        return Suspect(column, "date")
+    overlaps = all(trace.form == "range" and _overlaps(trace, sample) for trace in traces)
+    return Suspect(column, "overlap" if overlaps else forms[0])
+
+
+def _overlaps(trace: Trace, sample: Sample) -> bool:
+    """Whether unmarked rows reach into the range, or the marks outside it crowd to one side, as along a measurement."""
+    values, marked = sample.X[~trace.rows, trace.feature], sample.marked[~trace.rows, trace.output]
+    if trace.purity < PURE_RANGE:
+        return True
+    if not marked.any():
+        return False
+    unmarked = np.sort(values[~marked])
+    twice_the_ranks = np.searchsorted(unmarked, values[marked]) + np.searchsorted(unmarked, values[marked], "right")
+    auc = twice_the_ranks.mean() / (2 * len(unmarked))
+    return bool(max(auc, 1 - auc) >= CROWDING_AUC)

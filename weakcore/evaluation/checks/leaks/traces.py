@@ -49,6 +49,7 @@ class Trace(NamedTuple):
     """(n,) bool: where the condition holds."""
     recall: float
     """The share of that output's marks that it picks."""
+    purity: float
 
 
 class _Condition(NamedTuple):
@@ -145,7 +146,8 @@ def _as_trace(condition: _Condition, sample: Sample) -> Trace | None:
         least_purity = PURE_BLANK if form == "blank" else PURE
     else:
         least_purity = PURE_RANGE if form == "range" else PURE
-    if purity(marked_weight, sample.weight @ rows, sample.base_rate[output]) < least_purity:
+    own_purity = float(purity(marked_weight, sample.weight @ rows, sample.base_rate[output]))
+    if own_purity < least_purity:
         return None
     if recall < MIN_RECALL and form != "blank":
         return None
@@ -157,7 +159,7 @@ def _as_trace(condition: _Condition, sample: Sample) -> Trace | None:
         return None
     if form != "blank" and _chance(marked_share, n_groups, WELL_MARKED) > LUCK:
         return None
-    return Trace(sample.column_of(feature), form, int(feature), int(output), rows, float(recall))
+    return Trace(sample.column_of(feature), form, int(feature), int(output), rows, float(recall), own_purity)
 
 
 def _chance(share: float, n_rows: int, rate: float) -> float:
