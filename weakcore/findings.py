@@ -60,6 +60,10 @@ class UnevenMarking(Finding, frozen=True, tag="not at random"):
     """Some kinds of positive were marked far more often than others."""
 
 
+class StepInMarks(Finding, frozen=True, tag="step in the marks"):
+    """The rate of marks rises in a step, which may or may not hide many more positives."""
+
+
 class ClassesTogether(Finding, frozen=True, tag="classes together"):
     """Two classes are hardly ever candidates without each other."""
 

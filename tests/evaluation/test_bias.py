@@ -14,6 +14,8 @@ from weakcore import LCForestClassifier, PUClassifier
 from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
 from weakcore.evaluation.decision import choose_rule
 from weakcore.evaluation.intervals import draw_scores, intervals
+from weakcore.findings import StepInMarks
+from weakcore.labels import KINDS
 from weakcore.labels.positives.likelihood import Positives
 from weakcore.labels.recorded.mark_rate import fit_sigmoid
 from weakcore.labels.recorded.propensity import AT_RANDOM, prior_over_curves
@@ -25,6 +27,7 @@ SHAPES = {
     "geometric": lambda rank: 10**rank,
     "linear": lambda rank: 1 + 11 * rank,
     "logistic": lambda rank: 1 + 9 * expit(10 * (rank - 0.5)),
+    "step": lambda rank: 1 + 7 * (rank > 0.65),
 }
 
 
@@ -70,7 +73,7 @@ def test_a_curve_turns_the_recall_on_marks_into_the_true_recall(curve):
 def test_what_the_user_says_of_the_marking_sets_the_chance_that_it_is_random(marking):
     prior = prior_over_curves(marking)
     assert sum(prior.values()) == pytest.approx(1)
-    assert prior[AT_RANDOM] == pytest.approx({"unknown": 0.5, "random": 1, "rule": 0}[marking], abs=0.01)
+    assert prior[AT_RANDOM] == pytest.approx({"unknown": 0.45, "random": 1, "rule": 0}[marking], abs=0.01)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -84,6 +87,25 @@ def test_the_cut_is_near_the_best_and_intervals_hold_whatever_the_shape_of_the_b
         held.append([estimates[name].low <= value <= estimates[name].high for name, value in true.items()])
     assert np.mean(scores) > 0.87  # the best cut gives 0.94
     assert (np.mean(held, axis=0) >= 0.7).all()
+
+
+def test_dense_random_marks_on_a_clear_and_a_diffuse_kind_of_positive_are_not_taken_for_bias():
+    losses = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        score = np.where(rng.random(9000) < 0.7, rng.normal(-4, 0.6, 9000), rng.uniform(-3, 2.5, 9000))[:, None]
+        truth = rng.random(9000) < 0.03 + 0.97 * expit(2 * score[:, 0] + 0.5)
+        labels = Positives((truth & (rng.random(9000) < 0.55))[:, None])
+        told, untold = (f1_score(truth, judged(labels, score, marking=one)[0]) for one in ("random", "unknown"))
+        losses.append(told - untold)
+    assert np.mean(losses) < 0.02
+
+
+def test_a_step_that_the_model_does_not_follow_withholds_feasible():
+    labels, _, score = ranked("step", 0, rows=20_000, apart=1.5)
+    rule = choose_rule(labels, score, Settings(), "f1")
+    (finding,) = KINDS["pu"].scores.check_assumptions(rule.labels, rule.probability(score))
+    assert isinstance(finding, StepInMarks) and finding.serious
 
 
 def test_a_given_prior_pins_the_bias_down():

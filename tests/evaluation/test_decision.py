@@ -87,8 +87,8 @@ def test_a_mixture_shares_the_resamples_by_chance():
 def test_unseen_rows_widen_only_the_good_end_of_a_score():
     values = np.r_[0.8, np.linspace(0.75, 0.8, 50, endpoint=False), np.linspace(0.85, 0.8, 50, endpoint=False)]
     draws = {"f1": values, "hamming_loss": 1 - values, "prior": values}
-    plain, widened = intervals(draws), intervals(draws, unseen=0.3)
+    plain, widened = intervals(draws), intervals(draws, unseen=0.36)
     assert (plain["f1"].low, plain["f1"].high) == pytest.approx((0.755, 0.845))
-    assert (widened["f1"].low, widened["f1"].high) == pytest.approx((0.755, 0.8 + np.hypot(0.045, 0.3 * 0.2)))
+    assert (widened["f1"].low, widened["f1"].high) == pytest.approx((0.755, 0.845 + 0.8 * 0.2 * 0.2))
     assert widened["hamming_loss"].low == pytest.approx(1 - widened["f1"].high)
     assert widened["prior"] == plain["prior"]

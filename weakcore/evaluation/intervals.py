@@ -59,18 +59,18 @@ def intervals(draws: Draws, unseen: float = 0) -> dict[str, Estimate]:
     """Percentile intervals from `draw_scores`, with one further term at the good end.
 
     Each row was scored by a model that lacked the share `unseen` of the training rows, and the final model has them
-    all. Errors fall at most in proportion to the rows, so it may have that share fewer. The gain is independent of the
-    resampling error, so the two add as squares. docs/estimates.md has the derivation.
+    all. If the odds of an error fall as the square root of the rows, it gains up to s · (1 − s) · (1 − √(1 − unseen))
+    on a score s. docs/estimates.md has the derivation.
     """
     estimates = {}
     for name, values in draws.items():
         value = float(values[0])
         low, high = np.quantile(values, [TAIL, 1 - TAIL])
         below, above = max(value - low, 0), max(high - value, 0)
-        gain = unseen * min(value, 1 - value)
+        gain = value * (1 - value) * (1 - np.sqrt(1 - unseen))
         if name in LOWER_IS_BETTER:
-            below = np.hypot(below, gain)
+            below += gain
         elif name not in NOT_A_SCORE:
-            above = np.hypot(above, gain)
+            above += gain
         estimates[name] = Estimate(value, float(max(value - below, 0)), float(min(value + above, 1)))
     return estimates

@@ -6,15 +6,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from weakcore.findings import Finding, UnevenMarking
+from weakcore.findings import Finding, StepInMarks, UnevenMarking
 from weakcore.labels.metrics import Draws, Resampler, auc, binary_metrics, share_below
 from weakcore.labels.positives.likelihood import Positives
 from weakcore.labels.recorded.likelihood import MOST_PRIOR
-from weakcore.labels.recorded.propensity import AT_RANDOM
+from weakcore.labels.recorded.propensity import AT_RANDOM, STEPS
 from weakcore.labels.recorded.scores import RecordedScores
 
 NOT_RANDOM = 0.15
-"""The user's word that marks are random is doubted if the data take its chance from a half to under this."""
+"""The user's word that marks are random is doubted if the data take its chance from nearly a half to under this."""
+CLEAR_GAIN, MANY_MORE = 4, 1.5
+"""A curve is worth a warning if it gains this much log-likelihood, and would mean so many times the positives."""
 BAND_EDGES = (0.03, 0.2, 0.75)
 """The probabilities that part negative rows from barely possible, doubtful and sure ones."""
 CLEAR_NEGATIVES, GAP, CROWD = 0.2, 0.7, 0.5
@@ -43,7 +45,7 @@ class PositivesScores(RecordedScores[Positives]):
     def check_assumptions(self, labels: Positives, probability: np.ndarray) -> list[Finding]:
         findings = self.check_given_frequency(labels, probability, f"The prior of {labels.prior[0]:.3g}")
         if labels.allows_bias:
-            return findings
+            return findings if labels.frequency_is_given else _check_for_step(labels, probability)
         given = labels.frequency if labels.frequency_is_given and not findings else None
         marking = labels.infer_marking(labels.target.link(probability), "unknown", given)
         chance_of_random = marking.chance[marking.curves.index(AT_RANDOM)]
@@ -55,6 +57,23 @@ class PositivesScores(RecordedScores[Positives]):
             )
             findings.append(UnevenMarking(text, serious=True))
         return findings
+
+
+def _check_for_step(labels: Positives, probability: np.ndarray) -> list[Finding]:
+    """The posterior sets most steps aside, though the data can't rule them out. If one fits best, the user is told."""
+    marking = labels.infer_marking(labels.target.link(probability), "unknown")
+    best = marking.gain.argmax()
+    prior, prior_if_so = labels.prior[0], labels.recorded_share[0] / marking.frequencies[best, 1, 0]
+    is_step = marking.curves[best].shape in STEPS
+    if not (is_step and marking.gain[best] > CLEAR_GAIN and prior_if_so > MANY_MORE * prior):
+        return []
+    text = (
+        "One kind of row is marked often, and beside it a broad range of rows seldom. The estimates take those to be "
+        f"seldom positive, so that {prior:.0%} of all rows are. But they may be positives that get overlooked; then "
+        f"about {min(prior_if_so, 1):.0%} are, and the model misses many. The true share of positives or a spot check "
+        "would settle it, as would knowing that the marks were made at random."
+    )
+    return [StepInMarks(text, serious=True)]
 
 
 def _has_doubtful_crowd(labels: Positives, probability: np.ndarray) -> bool:

@@ -17,24 +17,28 @@ from scipy.special import expit, logit, logsumexp, softmax
 
 from weakcore.labels.calibration import Calibration
 from weakcore.labels.recorded.mark_rate import TINY, Bins, SigmoidFit, fit_sigmoid
-from weakcore.labels.recorded.propensity import RULES, Curve, prior_over_curves
+from weakcore.labels.recorded.propensity import RULES, SMOOTH_STEPS, Curve, prior_over_curves
 from weakcore.labels.recorded.shoulder import Shoulder
 
 GRID_POINTS = 32
 """Values of c. `_quantiles` interpolates between them."""
-RULE_TOP = 0.75
-"""A rule marks nearly all that it fits, so its c is at least this."""
+RULE_RATES = (0.8, 0.92)
+"""Marks look more like a rule's as their rate at the top of the ranking rises through this range."""
 IMPOSSIBLE = -1e6
 """A log-likelihood that stands for −∞, and survives subtraction."""
 
-FREQUENCY_SCALE, PRIOR_SCALE = 0.22, 0.3
+FREQUENCY_SCALE, PRIOR_SCALE = 0.24, 0.3
 """Half-normal priors: marks are more often a minority of the positives, and positives a minority of the rows."""
 NEARLY_COMPLETE = 0.0005
 """A floor under the first of those, so that labels may also turn out to be complete."""
 SCATTERS = np.array([0.02, 0.1, 0.2, 0.4])
 """Tags' log c scatter round a common level, by one of these standard deviations."""
-TEMPER, TAIL = 0.45, 3
-"""No curve is exactly right, so a gap Δ in log-likelihood between two counts as TAIL · log(1 + TEMPER · Δ / TAIL)."""
+TAIL = 3
+"""No curve is exactly right, so a gain Δ in log-likelihood counts as TAIL · log(1 + Δ / TAIL)."""
+WELL_APART, STEP_PENALTY = 0.8, 80
+"""A step loses log-chance at this rate as the positives' mean p falls short of that."""
+STEP_DOUBT_GIVEN = 0.15
+"""A given prior mostly tells a step from its look-alike, and leaves only this share of that loss."""
 PRIOR_SLACK = 0.05
 """Even under the right curve, a sigmoid misses a given prior by about this share of it."""
 
@@ -51,8 +55,8 @@ DOUBT_LEVELS = ((np.arange(10) + 0.5) / 10) ** 2
 LEVELS = (0.05, 0.5, 0.95)
 SHOULDER_PENALTY = 10
 """A curve loses this much log-chance if it takes a whole shoulder of the scores to be negatives."""
-SHOULDER_OVERLAP = (0.1, 0.25)
-"""That fades over this range of the least overlap under any curve, as overlapping negatives often come in lumps."""
+SHOULDER_SEPARATION = (0.75, 0.85)
+"""That sets in over this range of the best separation. Classes that overlap leave a shoulder of doubtful rows."""
 OWN_MARKS = 30
 """With this many marks, a tag's calibration is half its own and half that of all tags."""
 
@@ -61,6 +65,8 @@ class Marking(NamedTuple):
     curves: tuple[Curve, ...]
     chance: np.ndarray
     """(H,) the posterior of each curve."""
+    gain: np.ndarray
+    """(H,) its log-likelihood, less that of marking at random."""
     frequencies: np.ndarray
     """(H, 3, K) the 5%, 50% and 95% points of the label frequency c · mean g, given each curve."""
     calibration: Calibration
@@ -81,9 +87,7 @@ def infer_marking(
     propensity = top.clip(max=1)[..., None] * (relative * bins.arrived[:, None])[:, :, None]
     score, marks, rows = (values[:, None, None] for values in (bins.score, bins.marks, bins.rows))
     fit = fit_sigmoid(score, marks, rows, propensity)
-    least_top = np.array([RULE_TOP if curve.shape in RULES else 0 for curve in curves])[:, None]
-    possible = (least_top <= top) & (top <= 1 + TINY)
-    log_likelihood = np.where(possible, fit.log_likelihood, IMPOSSIBLE)
+    log_likelihood = np.where(top <= 1 + TINY, fit.log_likelihood, IMPOSSIBLE)
     prior = _mean_over(fit.probability, bins.rows)
     purity = _mean_over(fit.probability, bins.marks * (bins.mark_rank > 1 - TOP_SHARE))
 
@@ -96,11 +100,13 @@ def infer_marking(
         top_chance = np.ones_like(top)
         fit_of_curve = (log_likelihood + _agreement(prior, given_prior, bins)).sum(axis=(0, 2))
         plausibility = np.zeros(1)
-    log_chance = np.log([*curve_prior.values()]) + _tempered(fit_of_curve) + plausibility
+    log_chance = np.log([*curve_prior.values()]) + _tempered(fit_of_curve, len(bins.marks)) + plausibility
+    separation = _separation(bins, fit, top_chance)
+    log_chance += (1 if given_frequency is None else STEP_DOUBT_GIVEN) * _step_evidence(curves, bins, separation)
 
     # A shoulder is evidence enough to bet on, but not to promise on. So the model follows it, and the intervals span
     # the posteriors with and without it.
-    hint = 0 if shoulder is None else _shoulder_evidence(shoulder, bins, fit, top_chance)
+    hint = 0 if shoulder is None else _shoulder_evidence(shoulder, bins, fit, top_chance, separation)
     hinted_chance = softmax(log_chance + hint)
     chance = (softmax(log_chance) + hinted_chance) / 2
     mean_probability = _hedge(hinted_chance[:, None] * top_chance, fit.probability, prior)
@@ -111,7 +117,9 @@ def infer_marking(
         frequencies = np.tile(given_frequency, (len(curves), 3, 1))
         if len(curves) > 1:  # a mean over curves, of which none is exactly right, need not keep the prior
             mean_probability = _with_mean(mean_probability, given_prior, bins)
-    return Marking(curves, chance, frequencies, _nearest_sigmoid(bins, mean_probability))
+    return Marking(
+        curves, chance, fit_of_curve - fit_of_curve[0], frequencies, _nearest_sigmoid(bins, mean_probability)
+    )
 
 
 def _grid(bins: Bins) -> np.ndarray:
@@ -186,15 +194,41 @@ def _with_mean(probability: np.ndarray, prior: np.ndarray, bins: Bins) -> np.nda
     return expit(log_odds + np.array(shifts)[:, None])
 
 
-def _tempered(log_likelihood: np.ndarray) -> np.ndarray:
-    gap = log_likelihood.max() - log_likelihood
-    return -TAIL * np.log1p(TEMPER * gap / TAIL)
+def _tempered(log_likelihood: np.ndarray, n_outputs: int) -> np.ndarray:
+    """The log Bayes factor of each curve against the first, which is marking at random.
+
+    Tags share one model, and so their misfits. K of them count as √K.
+    """
+    gain = (log_likelihood - log_likelihood[0]) / np.sqrt(n_outputs)
+    return np.sign(gain) * TAIL * np.log1p(abs(gain) / TAIL)
 
 
-def _shoulder_evidence(shoulder: Shoulder, bins: Bins, fit: SigmoidFit, top_chance: np.ndarray) -> np.ndarray:
+def _separation(bins: Bins, fit: SigmoidFit, top_chance: np.ndarray) -> np.ndarray:
+    """(H,) how well apart each curve leaves the classes: the mean p of its positives, Σ p² / Σ p."""
+    positives = (top_chance * _mean_over(fit.probability, bins.rows)).sum(axis=(0, 2))
+    sure_positives = (top_chance * _mean_over(fit.probability**2, bins.rows)).sum(axis=(0, 2))
+    return sure_positives / positives.clip(TINY)
+
+
+def _step_evidence(curves: tuple[Curve, ...], bins: Bins, separation: np.ndarray) -> np.ndarray:
+    """(H,) logs. A step in the marking looks just like a clear kind of positive beside a diffuse one, all marked at
+    random, which is the commoner case. So a step is believed only as far as the top rows are all marked, as by a rule.
+    A smooth one is also believed as far as it leaves the classes well apart.
+    """
+    is_top = bins.mark_rank > 1 - TOP_SHARE
+    top_rate = (bins.marks * is_top).sum() / (bins.rows * bins.arrived * is_top).sum().clip(TINY)
+    like_a_rule = np.interp(top_rate, RULE_RATES, (TINY, 1))
+    well_apart = np.exp(-STEP_PENALTY * (WELL_APART - separation).clip(min=0))
+    shapes = np.array([curve.shape for curve in curves])
+    is_rule, is_smooth_step = np.isin(shapes, RULES), np.isin(shapes, SMOOTH_STEPS)
+    return np.log(np.select([is_rule, is_smooth_step], [like_a_rule, np.maximum(like_a_rule, well_apart)], 1))
+
+
+def _shoulder_evidence(
+    shoulder: Shoulder, bins: Bins, fit: SigmoidFit, top_chance: np.ndarray, separation: np.ndarray
+) -> np.ndarray:
     """(H,) logs, for a single output."""
-    least_overlap = 1 - (top_chance * _mean_over(fit.probability, bins.marks)).sum(axis=2).max()
-    penalty = SHOULDER_PENALTY * np.interp(least_overlap, SHOULDER_OVERLAP, (1, 0))
+    penalty = SHOULDER_PENALTY * np.interp(separation.max(), SHOULDER_SEPARATION, (0, 1))
     score = (shoulder.score - bins.centre[0]) / bins.scale[0]
     probability = expit(fit.slope[0, ..., None] * score + fit.offset[0, ..., None])
     return logsumexp(-penalty * shoulder.left_negative(probability), b=top_chance[0], axis=1)

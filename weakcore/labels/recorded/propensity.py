@@ -44,6 +44,7 @@ STEPS = {
     Shape.RULE_FINDS_MOST: (0.25, 60),
 }
 """The shapes that are logistic steps: the rank at which each rises, and its steepness."""
+SMOOTH_STEPS = (Shape.TOP_HALF, Shape.TOP_THIRD)
 RULES = (Shape.RULE_FINDS_HALF, Shape.RULE_FINDS_MOST)
 
 
@@ -89,11 +90,11 @@ def _tabulate(curve: Curve) -> _Table:
 
 
 AT_RANDOM = Curve(Shape.GEOMETRIC, 1)
-SHAPE_WEIGHTS = {Shape.GEOMETRIC: 1, Shape.LINEAR: 1, Shape.TOP_HALF: 0.25, Shape.TOP_THIRD: 0.25} | dict.fromkeys(
+SHAPE_WEIGHTS = {Shape.GEOMETRIC: 1, Shape.LINEAR: 0.2, Shape.TOP_HALF: 0.4, Shape.TOP_THIRD: 0.4} | dict.fromkeys(
     RULES, 0.5
 )
-"""A step is the more special case, so it counts less."""
-CHANCE_OF_RANDOM = {"unknown": 0.5, "rule": 0.001}
+"""Steps are special cases. A linear rise fits much as a flat one does, so more of it would only outvote that."""
+CHANCE_OF_RANDOM = {"unknown": 0.45, "rule": 0.001}
 """Even a rule's marks keep a trace of it, as a given prior can show them to be complete, which rules out any bias."""
 
 
