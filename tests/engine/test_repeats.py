@@ -75,6 +75,15 @@ def test_an_entity_shows_in_its_measurements_though_only_some_of_its_rows_are_ma
     assert share_kept_whole(prepared(shared(rng, 4, noise=0.4).assign(who=codes(rng)), marked)) == 1
 
 
+def test_an_id_is_left_out_but_a_repeated_text_keeps_its_words():
+    rng = np.random.default_rng(1)
+    marked = (rng.random(ENTITIES) < 0.2)[ENTITY]
+    messages = np.array([" ".join(words) for words in rng.choice(WORDS, (ENTITIES, 4))])[ENTITY]
+    assert list(prepared(own(rng, 2).assign(who=codes(rng)), marked).features.left_out) == ["who"]
+    found = prepared(own(rng, 2).assign(message=messages), marked)
+    assert share_kept_whole(found) == 1 and not found.features.left_out
+
+
 @pytest.mark.parametrize("method", ["pll", "lcforest"])
 def test_entities_under_sets_of_labels(method):
     rng = np.random.default_rng(1)

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from weakcore.evaluation.checks.repeats.copies import find_copies
-from weakcore.evaluation.checks.repeats.entities import MIN_ENTITIES, find_entity
+from weakcore.evaluation.checks.repeats.entities import MIN_ENTITIES, Entity, find_entity
 from weakcore.evaluation.checks.repeats.named_ids import find_named_id
 from weakcore.evaluation.checks.repeats.near_copies import find_near_copies
 from weakcore.evaluation.checks.repeats.similar_texts import find_similar_texts
 from weakcore.evaluation.checks.repeats.units import Units
+from weakcore.features.categories import CategoryEncoder
 from weakcore.features.encoding import Features
 from weakcore.findings import Duplicates, Finding, Grouped
 from weakcore.labels.likelihood import WeakLabels
@@ -24,6 +25,8 @@ MIN_JOINED_SHARE = 0.05
 """A search by likeness counts only if it joins this share of the rows beyond what is together already."""
 MAX_GROUP_SHARE = 0.25
 """Nor does it count if its links chain into one group with this share of the rows, which no fold could hold."""
+MOST_ROWS = 0.8
+"""A code is only an id if this share of the rows belong to its entities."""
 
 GROUPED = "It looks like an id that repeats, so rows that share one were kept on one side of every split."
 _KEPT_TOGETHER = "They were kept on one side of every split, or the model would be scored on rows that it has seen."
@@ -87,7 +90,7 @@ def find_repeats(
     left_out = {}
     code = find_entity(units, [name for name in units.codes if name not in keep], rng)
     if code and join(code.codes[unit]):
-        left_out = {code.column: GROUPED} if code.is_all_or_none and len(features.columns) > 1 else {}
+        left_out = {code.column: GROUPED} if _is_only_an_id(code, features) else {}
         findings.append(_left_out_finding(code.column) if left_out else _entity_finding(code.column))
 
     near = find_near_copies(units, rng)
@@ -108,8 +111,15 @@ def find_repeats(
     return Repeats(groups, left_out, findings)
 
 
+def _is_only_an_id(entity: Entity, features: Features) -> bool:
+    """Other columns stay: a repeated text still has its words, and a category its common levels."""
+    is_category = any(one.column == entity.column and isinstance(one, CategoryEncoder) for one in features.encoders)
+    names_most_rows = (entity.codes >= 0).mean() >= MOST_ROWS
+    return bool(entity.is_all_or_none and is_category and names_most_rows and len(features.columns) > 1)
+
+
 def _entity_finding(name: str) -> Finding:
-    text = f"Rows with the same {name!r} look like one entity, such as a customer. {_KEPT_TOGETHER} {_SWITCH}"
+    text = f"Rows with the same {name!r} look like repeats of one thing, such as a customer. {_KEPT_TOGETHER} {_SWITCH}"
     return Grouped(text, columns=(name,))
 
 
