@@ -139,11 +139,12 @@ def _confounding(labels: Bags, scores: np.ndarray) -> list[Finding]:
 def _size_trend(labels: Bags, scores: np.ndarray) -> list[Finding]:
     """A score test of whether bag labels rise with log size as the rows' own probabilities say that they should.
 
-    Clustered bags are not tested: a rate that varies between bags gives such a trend, and harms no row score.
+    Where positives cluster, a rate that varies between bags can give any rise, or none. Only a fall is then a fault.
     """
     if labels.shift:
-        return []
-    chance = expit(bag_scores(scores, labels.bag))
+        chance = np.full(len(labels.sizes), np.average(labels.bag_label, weights=labels.bag_weight))
+    else:
+        chance = expit(bag_scores(scores, labels.bag))
     weight = labels.bag_weight
     variance = chance * (1 - chance) + LEAST_VARIANCE
     log_size = np.log(labels.sizes)
@@ -151,7 +152,7 @@ def _size_trend(labels: Bags, scores: np.ndarray) -> list[Finding]:
     trend = (weight * log_size) @ (labels.bag_label - chance)
     large = abs(trend) > LEAST_TREND * (weight @ abs(log_size)) + TINY
     significant = abs(trend) > TREND_Z * np.sqrt((weight * log_size) ** 2 @ variance)
-    if not (large and significant):
+    if not (large and significant) or (labels.shift and trend > 0):
         return []
     text = (
         f"Large bags are positive {'more' if trend > 0 else 'less'} often than their rows imply. A bag's label may "
