@@ -56,7 +56,7 @@ def more_settings() -> None:
 def show_finished() -> None:
     notes, run = state.need_run()
     estimate, score = run.evaluation.score, run.headline_title
-    checked = " with your spot check" if run.review.has_enough_answers else ""
+    checked = " with your spot check" if run.update.counts else ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":material/flag: **Training finished: {run.verdict()}.** {score} is estimated at "

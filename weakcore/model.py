@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from msgspec import Struct
+from msgspec import Struct, structs
 from scipy.special import expit
 
 from weakcore.features.encoding import Features
@@ -15,9 +15,22 @@ from weakcore.labels.bags.likelihood import bag_scores
 from weakcore.labels.calibration import UNCHANGED, Calibration
 from weakcore.labels.kind import Kind
 from weakcore.learners.bag_level import BagModel
+from weakcore.learners.blend import weighted_sum
 from weakcore.learners.ensemble import Blend
 from weakcore.learners.lcforest.cascade import BlendedCascade, VotingCascade
 from weakcore.parallel import one_blas_thread
+
+
+class Correction(Struct, frozen=True, eq=False):
+    """What true labels taught: new scores w₀ · f + w₁ · g + bias, where g is that of a model of them alone, if any."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+    second_scorer: Blend | None = None
+
+    def apply(self, scores: np.ndarray, second_scores: np.ndarray | None) -> np.ndarray:
+        members = [scores] if second_scores is None else [scores, second_scores]
+        return weighted_sum(self.weights, members, self.bias)
 
 
 class Model(Struct, frozen=True, eq=False):
@@ -29,6 +42,7 @@ class Model(Struct, frozen=True, eq=False):
     """The cut on the probability that training chose, and at which the estimates hold."""
     bags: BagModel | None = None
     calibration: Calibration = UNCHANGED
+    correction: Correction | None = None
 
     @property
     def kind(self) -> Kind:
@@ -37,7 +51,7 @@ class Model(Struct, frozen=True, eq=False):
     def try_out(self) -> None:
         """Raise if the parts of a loaded model don't fit together."""
         X = np.zeros((2, len(self.features.roles)), np.float32)
-        scores = self.calibration.apply(self.scorer.scores(X))
+        scores = self.kind.target.link(self.probability_of_features(X))
         if scores.shape != (2, len(self.classes)) or not np.isfinite(scores).all():
             raise ValueError("the model gives no scores")
         if self.bags:
@@ -55,10 +69,17 @@ class Model(Struct, frozen=True, eq=False):
         return self.features.through(frame, of_chunk, np.empty((len(frame), len(self.classes)), dtype))
 
     def probability_of_features(self, X: np.ndarray) -> np.ndarray:
-        return self.kind.target.probability(self.calibration.apply(self.scorer.scores(X)))
+        target, correction = self.kind.target, self.correction
+        probability = target.probability(self.calibration.apply(self.scorer.scores(X)))
+        if correction is None:
+            return probability
+        second_scores = correction.second_scorer.scores(X) if correction.second_scorer else None
+        return target.probability(correction.apply(target.link(probability), second_scores))
 
     def bag_probability(self, frame: pd.DataFrame, probability: np.ndarray, bag: np.ndarray) -> np.ndarray:
         """The chance that each bag is positive, given its rows and their probabilities. Bags are counted from 0."""
+        if self.correction:  # true labels of rows say nothing of bags that the bags' own labels didn't
+            probability = structs.replace(self, correction=None).probability(frame)
         scores = self.kind.target.link(probability)
         if self.bags is None:
             return expit(bag_scores(scores, bag))

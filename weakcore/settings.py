@@ -75,5 +75,7 @@ class Marks(Struct, frozen=True, kw_only=True):
     bag: str | None = None
     truth: tuple[str, ...] = ()
     """True labels, for display only."""
+    known: tuple[str, ...] = ()
+    """True labels to learn from, blank where there is none."""
     edits: dict[int, tuple[str, ...]] = {}
     """Row position to the names that replace that row's label. PU: ("1",) is positive, () unlabelled."""

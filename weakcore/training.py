@@ -14,7 +14,6 @@ from weakcore.errors import InputError
 from weakcore.evaluation.checks.leaks.predictable import check_predictability
 from weakcore.evaluation.evaluate import HeldOut, decide, evaluate, score_learners
 from weakcore.evaluation.preparation import prepare
-from weakcore.evaluation.spot_check import SamplingPlan
 from weakcore.evaluation.time.column import TimeChoice
 from weakcore.evaluation.time.ordering import order_in_time
 from weakcore.evaluation.time.timeline import Timeline
@@ -27,6 +26,7 @@ from weakcore.learners.families import family_of
 from weakcore.model import Model
 from weakcore.parallel import one_blas_thread
 from weakcore.settings import Settings
+from weakcore.splits.groups import join_groups
 
 LEAST_ROWS = 10
 """With fewer, some fold would have next to nothing to train on."""
@@ -44,10 +44,20 @@ class Fit(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     layers: tuple[Layer, ...]
     rows_used: int
     timeline: Timeline | None = None
+    true_rows: np.ndarray | None = None
+    true_values: np.ndarray | None = None
+    """The rows whose true label the user has given to learn from since, and those (rows, K) labels."""
 
     @cached_property
     def held_out_labels(self) -> WeakLabels:
         return self.labels.take(self.held_out.rows, self.held_out.weight)
+
+    @cached_property
+    def table_groups(self) -> np.ndarray:
+        """(n,) the rows that belong together: by their bags, and by the groups found among the held-out rows."""
+        found = np.full(self.labels.n_rows, -1)
+        found[self.held_out.rows] = self.held_out.groups
+        return join_groups(self.labels.units, found)
 
     def table_probability(self, frame: pd.DataFrame, check_cancelled: Callable[[], None] = lambda: None) -> np.ndarray:
         """(n, K) for the frame that was fitted. A row that was held out gets its held-out value."""
@@ -64,13 +74,11 @@ class Fit(Struct, frozen=True, dict=True, eq=False, kw_only=True):
         if (shift := self.held_out.other_tags_shift) is not None:
             place = pd.Index(self.held_out.rows).get_indexer(pd.Index(rows))
             scores[place >= 0] += shift[place[place >= 0]]
-        return self.labels.take(rows).posterior(scores)
-
-    @cached_property
-    def sampling_plan(self) -> SamplingPlan:
-        """How a spot check draws its rows."""
-        held_out = self.held_out
-        return SamplingPlan(self.held_out_labels, held_out.probability, self.model.threshold, held_out.groups)
+        belief = self.labels.take(rows).posterior(scores)
+        if self.true_rows is not None and self.true_values is not None:
+            place = pd.Index(self.true_rows).get_indexer(pd.Index(rows))
+            belief[place >= 0] = self.true_values[place[place >= 0]]
+        return belief
 
 
 def fit(

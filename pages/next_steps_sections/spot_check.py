@@ -15,9 +15,11 @@ from pages.shared.text import plain
 from weakcore.analysis import answers
 from weakcore.charts.results import spot_check_chart
 from weakcore.charts.tables import spot_check_text
+from weakcore.checking.answers import Answer
+from weakcore.checking.update import LEAST_ANSWERS
 from weakcore.errors import InputError
 from weakcore.labels.targets import NONE
-from weakcore.runs.review import LEAST_ANSWERS
+from weakcore.runs.review import Review
 from weakcore.runs.run import Answers
 from weakcore.tables.export import frame_to_csv
 from weakcore.tables.reading import read_table
@@ -33,7 +35,7 @@ def show(opened: OpenRun) -> None:
         return
     st.markdown(
         "Give the true labels of a few rows drawn at random. They test the assumptions and sharpen the estimates, "
-        "and are never used in training."
+        "and teach the model."
     )
     left, right = st.columns([3, 2], gap="medium")
     with left:
@@ -45,14 +47,18 @@ def show(opened: OpenRun) -> None:
             _outcome(opened, table, rows)
 
 
+def _whole_sample(opened: OpenRun) -> np.ndarray:
+    return Review(opened.run.as_trained.fit).sample()
+
+
 def _reach(opened: OpenRun) -> int:
     """How far down the sample the last answer is."""
-    return int(np.flatnonzero(np.isin(opened.run.review.sample(), list(opened.run.answers))).max(initial=-1)) + 1
+    return int(np.flatnonzero(np.isin(_whole_sample(opened), list(opened.run.answers))).max(initial=-1)) + 1
 
 
 def _sample(opened: OpenRun) -> np.ndarray:
     """At least as many rows as it takes to show every answer."""
-    whole, reach = opened.run.review.sample(), _reach(opened)
+    whole, reach = _whole_sample(opened), _reach(opened)
     sizes = sorted({min(size, len(whole)) for size in SIZES if size >= reach})
     wanted = st.session_state.get("spot_size", 100)
     size = next((size for size in sizes if size >= wanted), sizes[-1])
@@ -65,11 +71,12 @@ def _sample(opened: OpenRun) -> np.ndarray:
 
 def _add(opened: OpenRun, given: Answers, removed: frozenset[int] = frozenset()) -> Answers:
     """Starts from the answers on disk, which a quick typist has changed since the page was drawn."""
+    named = {row: answer.names or () for row, answer in given.items()}
     now = {
-        row: names for row, names in (opened.store.notes(opened.notes.id).answers | given).items() if row not in removed
+        row: names for row, names in (opened.store.notes(opened.notes.id).answers | named).items() if row not in removed
     }
     opened.save(answers=now)
-    return now
+    return {row: Answer(names) for row, names in now.items()}
 
 
 def _by_file(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
@@ -78,7 +85,7 @@ def _by_file(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
     def receive(name: str, data: bytes) -> None:
         try:
             sheet = read_table(data, name, matters=lambda column: False)
-            _add(opened, answers.read_answers(run, sheet, opened.run.review.sample()))
+            _add(opened, answers.read_answers(run, sheet, _whole_sample(opened)))
         except InputError as error:
             st.session_state.answers_refused = f"{name}: {error}"
 
@@ -111,7 +118,11 @@ def _editor(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
         seen["state"] = None  # so that an answer which is not saved leaves the screen
         cells = {int(rows[i]): cell[answers.ANSWER] for i, cell in edited.items()}
         reverted = seen.get("edited", {}).get(key, set()) - set(cells)
-        given = {row: target.answer_names(cell if several else [cell], classes) for row, cell in cells.items() if cell}
+        given = {
+            row: Answer(target.answer_names(cell if several else [cell], classes))
+            for row, cell in cells.items()
+            if cell
+        }
         given |= {row: seen["start"][row] for row in reverted if row in seen["start"]}
         now = _add(opened, given, frozenset({*cells, *reverted} - set(given)))
         seen.update(state=(opened.notes.id, len(rows), now), edited={key: set(cells)})
@@ -137,25 +148,25 @@ def _editor(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
 
 
 def _outcome(opened: OpenRun, table: Table, rows: np.ndarray) -> None:
-    review = opened.run.review
-    st.progress(review.n_answers / len(rows), f"{review.n_answers} of {len(rows)} answered")
-    if not review.has_enough_answers:
+    update = opened.run.update
+    st.progress(len(update.true.rows) / len(rows), f"{len(update.true.rows)} of {len(rows)} answered")
+    if not update.counts:
         st.markdown(f"The answers start to count at {LEAST_ANSWERS}.")
-    elif review.objections:
+    elif update.objections:
         st.warning(plain(spot_check_text(opened.run)), icon=":material/warning:")
     else:
         st.success(plain(spot_check_text(opened.run)), icon=":material/check:")
-    if review.has_enough_answers:
+    if update.counts:
         chart(spot_check_chart(opened.run), "spot", "The score by the weak labels and by the answers")
-    if review.has_enough_answers and (skipped := _reach(opened) - review.n_answers) > review.n_answers / 10:
+    if update.counts and (skipped := _reach(opened) - len(update.true.rows)) > len(update.true.rows) / 10:
         st.warning(f"You skipped {count(skipped, 'row')}. If they are the hard ones, the estimates are biased.")
-    if len(clashes := review.clashes):
+    if len(clashes := update.truth.clashes if update.counts else np.empty(0, int)):
         listed = ", ".join(str(row + 1) for row in clashes[:10]) + " …" * (len(clashes) > 10)
         st.caption(
             f"{count(len(clashes), 'answer')} can't be squared with the weak label. Rows to look at again: {listed}."
         )
     with st.container(horizontal=True):
-        if opened.run.spec.truth and not review.n_answers and st.button("Answer from the true labels"):
+        if opened.run.spec.truth and not len(update.true.rows) and st.button("Answer from the true labels"):
             if found := answers.from_truth(opened.run, table, rows):
                 _add(opened, found)
                 st.rerun()

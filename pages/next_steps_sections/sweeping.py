@@ -40,7 +40,7 @@ def _offer(opened: OpenRun, name: str, label: str, compute: Callable[[Callback],
 
 def _conclude(opened: OpenRun, text: str) -> None:
     if caveat := sweep_caveat(opened.run):
-        (st.warning if opened.run.review.objections else st.caption)(caveat)
+        (st.warning if opened.run.update.objections else st.caption)(caveat)
     st.markdown(plain(text))
 
 

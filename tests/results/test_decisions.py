@@ -39,9 +39,6 @@ def test_the_first_leads_are_right_and_the_completed_labels_beat_the_weak_ones(c
     assert beliefs.frame(leads, None).weakcore_row.tolist() == (leads.rows + 1).tolist()
     completed = run.kind.complete(labels, beliefs.belief, 0.5)
     assert (completed != truth).mean() < 0.5 * (labels.observed != truth).mean()
-    assert not run.fit.sampling_plan.clashes(
-        np.arange(len(run.fit.held_out.rows)), completed[run.fit.held_out.rows]
-    ).any()
 
 
 def test_rows_that_say_no_are_never_hidden_positives(trained):

@@ -12,7 +12,6 @@ from weakcore.analysis import answers
 from weakcore.charts.report import report_html
 from weakcore.charts.tables import differing_settings
 from weakcore.cli.main import main
-from weakcore.runs.review import Review
 from weakcore.runs.spec import Spec
 from weakcore.runs.train import train
 from weakcore.settings import Settings
@@ -35,7 +34,7 @@ def test_the_report_has_the_verdict_and_what_the_user_added(case, tmp_path):
     for part in (run.verdict().text, *run.kind.wording.assumptions, *table.notes, *run.model.features.left_out):
         assert part in text
 
-    given = answers.from_truth(run, table, Review(run.fit).sample(100))
+    given = answers.from_truth(run, table, run.rows_to_check(100).order)
     text = prose(report_html(run.with_choices(0.75, 0.999, given)))
     for part in ("<h1>Marginal", "Spot check of 100 rows", "At a threshold of 0.75", "--target 0.999"):
         assert part in text

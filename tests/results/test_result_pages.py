@@ -61,13 +61,16 @@ def reports(rows, marked):
 
 def test_every_tab_with_a_spot_check(case):
     table, run, truth = case
+    run = replace(run, measured=None)  # a complete column of true labels would outrank the answers
     project = Workspace(SECRET).add((FOLDER / table.name).read_bytes(), Saved(name=table.name))
     rows = Review(run.fit).sample(100)
     given = from_values(run.model.classes, rows, ~truth[rows] if truth.shape[1] == 1 else np.roll(truth[rows], 1, 1))
-    project.runs.annotate(project.runs.add(dumps(run), "A run").id, answers=given)
+    project.runs.annotate(
+        project.runs.add(dumps(run), "A run").id, answers={row: answer.names for row, answer in given.items()}
+    )
     tabs = tour(run.spec.method)
-    assert "Marginal" in tabs["Scores"]
-    assert "contradicts the assumptions" in tabs["Scores"]
+    assert "Feasible" not in tabs["Scores"]
+    assert "contradict the assumptions" in tabs["Scores"]
     assert run.kind.wording.finds_text in tabs[run.kind.wording.finds_title]
     assert "rests on them alone" in tabs["Spot check"]
 

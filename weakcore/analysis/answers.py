@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from weakcore.checking.answers import Answer
 from weakcore.errors import InputError
 from weakcore.findings import GiveAway
 from weakcore.runs.inputs import read_labels
@@ -17,15 +18,15 @@ from weakcore.tables.text import fold
 ROW, ANSWER = "weakcore_row", "weakcore_answer"
 
 
-def answer_words(run: Run, names: tuple[str, ...] | None) -> list[str]:
+def answer_words(run: Run, answer: Answer | None) -> list[str]:
     """The choices that spell an answer. A row without an answer has none."""
-    return [] if names is None else run.kind.target.answer_words(names)
+    return [] if answer is None or answer.names is None else run.kind.target.answer_words(answer.names)
 
 
 def from_values(classes: Sequence[str], rows: np.ndarray, values: np.ndarray) -> Answers:
     """From (n, K) true labels."""
     names = np.array(classes, object)
-    return {int(row): tuple(names[chosen]) for row, chosen in zip(rows, values, strict=True)}
+    return {int(row): Answer(tuple(names[chosen])) for row, chosen in zip(rows, values, strict=True)}
 
 
 def from_truth(run: Run, table: Table, rows: np.ndarray) -> Answers:
@@ -40,7 +41,7 @@ def questions(run: Run, table: Table, rows: np.ndarray) -> pd.DataFrame:
     """The rows to judge, numbered from 1, without the labels that would sway the judge."""
     giveaways = [name for one in run.fit.evaluation.findings if isinstance(one, GiveAway) for name in one.columns]
     telling = run.model.features.left_out.keys() & giveaways
-    hidden = {fold(name) for name in (*run.spec.label, *run.spec.truth, *telling, ROW, ANSWER)}
+    hidden = {fold(name) for name in (*run.spec.label, *run.spec.truth, *run.spec.known, *telling, ROW, ANSWER)}
     shown = [fold(name) not in hidden for name in table.frame.columns]
     return table.as_written(rows).loc[:, shown].set_axis(rows + 1)
 

@@ -57,7 +57,9 @@ class Beliefs:
 
     @cached_property
     def _offered(self) -> np.ndarray:
-        return self.kind.finds(self.labels, self.belief)
+        offered = self.kind.finds(self.labels, self.belief)
+        offered[self.run.true_labels.rows] = False  # the user knows these already
+        return offered
 
     def finds(self, most: int = MOST_FINDS) -> Listing:
         """The cells that `Wording.finds_text` describes, surest first."""
@@ -80,7 +82,6 @@ class Beliefs:
             return belief[rows] * (1 - belief[rows])
 
         total = self._by_parts(lambda rows: doubt(rows).sum(1))
-        total[self.kind.answered_rows(self.labels)] = 0
         rows = _top(total, most)
         rows = rows[total[rows] > 1e-4]
         return self._listing(rows, doubt(rows).argmax(1))

@@ -80,6 +80,7 @@ class _Size(NamedTuple):
 
 def learning_curves(run: Run, table: Table, callback: Callback) -> LearningCurves:
     """Quick models on subsamples, all scored on the same test rows, so that their differences are steady."""
+    run = run.as_trained
     inputs, columns = fit_inputs(table, run.spec), run.model.features.columns
     frame, labels, held_out = inputs.frame[list(columns)], run.fit.labels, run.fit.held_out
     # The run's checks have passed these columns, but a date must lose its calendar again, and a text its leaked words.
@@ -136,10 +137,7 @@ def _times(run: Run, inputs: FitInputs) -> pd.Series | None:
 
 def _table_splitter(run: Run, given_groups: np.ndarray | None) -> Splitter:
     """Over all of the table's rows: bags, the user's groups, and those that training found among held-out rows."""
-    held_out, labels = run.fit.held_out, run.fit.labels
-    found_groups = np.full(labels.n_rows, -1)
-    found_groups[held_out.rows] = held_out.groups
-    groups = join_groups(labels.units, found_groups)
+    groups = run.fit.table_groups
     return Splitter(groups if given_groups is None else join_groups(groups, given_groups))
 
 

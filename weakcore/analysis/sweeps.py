@@ -100,7 +100,9 @@ def sweep(run: Run, table: Table | None, setting: str, callback: Callback) -> Sw
     def outcome_at(value: float) -> Outcome | None:
         callback.check_cancelled()
         if inputs is None:
-            return _outcome(_recalibrated(run.fit, structs.replace(run.spec.settings, **{setting: value})), value)
+            return _outcome(
+                _recalibrated(run.as_trained.fit, structs.replace(run.spec.settings, **{setting: value})), value
+            )
         labels, settings = run.fit.labels.without_parameters(), structs.replace(inputs.settings, **{setting: value})
         with suppress(InputError):  # the labels rule this value out
             return _outcome(

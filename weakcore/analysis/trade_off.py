@@ -37,11 +37,11 @@ def trade_off_curve(run: Run) -> list[TradeOff]:
 
 def _trade_offs(run: Run, thresholds: list[float], budget: int) -> list[TradeOff]:
     """On about `budget` of the held-out rows, and in the light of any true labels."""
-    held_out, kind, review = run.fit.held_out, run.kind, run.review
+    held_out, kind = run.fit.held_out, run.kind
     places, weight = Splitter.subsample(run.fit.held_out_labels, budget, np.random.default_rng(0))
     labels, probability = run.fit.held_out_labels.take(places, weight), held_out.probability[places]
     bootstrap = Bootstrap(weight, held_out.groups[places], N_RESAMPLES)
-    truth = run.measured.complete_truth if run.measured and run.measured.replaces(review.evaluation) else None
+    truth = run.measured.complete_truth if run.measured and run.measured.replaces(run.fit.evaluation) else None
     trade_offs = []
     for threshold in thresholds:
         draws = kind.scores.precision_recall(labels, probability, threshold, bootstrap)
@@ -49,9 +49,7 @@ def _trade_offs(run: Run, thresholds: list[float], budget: int) -> list[TradeOff
         if truth is not None:
             draws = kind.target.precision_recall(truth[places], probability, threshold, bootstrap)
             estimates = intervals(draws, unseen=held_out.unseen)
-        elif review.has_enough_answers:
-            answers = review.weighted
-            draws = kind.target.precision_recall(answers.truth, answers.probability, threshold, answers.bootstrap)
-            estimates = review.revise(estimates, draws)
+        elif run.update.counts:
+            estimates = run.update.precision_recall(threshold)
         trade_offs.append(TradeOff(threshold, estimates["precision"], estimates["recall"]))
     return trade_offs

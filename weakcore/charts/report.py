@@ -33,7 +33,7 @@ def report_html(run: Run, finished: Mapping[str, Sweep | LearningCurves] | None 
     }
     if (true := run.true_scores.get(headline)) is not None:
         figures["true"] = curve_chart(run.points, headline, metric, true=True, step=step, final=true)
-    if run.review.has_enough_answers:
+    if run.update.counts:
         figures["spot"] = results.spot_check_chart(run)
     if run.evaluation.by_bias:
         figures["bias"] = bias.bias_chart(run)

@@ -67,11 +67,11 @@ def verdict_chart(run: Run) -> go.Figure:
 def spot_check_chart(run: Run) -> go.Figure:
     """The headline score by the weak labels, by the answers, and as the verdict takes it."""
     lines = {
-        "Weak labels alone": (run.fit.evaluation.estimates, WEAK.colour),
-        "Answers alone": (run.review.answers_alone, FULL.colour),
-        "Used for the verdict": (run.estimates, ACCENT),
+        "Weak labels alone": (run.as_trained.fit.evaluation.score, WEAK.colour),
+        "Answers, before they taught": (run.update.score_by_answers, FULL.colour),
+        "Used for the verdict": (run.evaluation.score, ACCENT),
     }
-    traces = [dots([found[run.evaluation.headline]], [k], colour) for k, (found, colour) in enumerate(lines.values())]
+    traces = [dots([score], [k], colour) for k, (score, colour) in enumerate(lines.values())]
     return rows_figure(*traces, names=list(lines), x=f"{run.headline_title}, with its 90% interval")
 
 

@@ -55,8 +55,8 @@ def score_rows(run: Run) -> Rows:
     rows = []
     for name, found in sorted(run.estimates.items(), key=lambda item: item[0] != run.evaluation.headline):
         row = {"Score": run.kind.scores.metrics[name], "Estimate": number(found.value), "90% interval": span(found)}
-        if run.review.has_enough_answers:
-            row["Before the spot check"] = span(run.fit.evaluation.estimates[name])
+        if run.update.counts:
+            row["Before the spot check"] = span(run.as_trained.fit.evaluation.estimates[name])
         if run.true_scores:
             row["True"] = number(run.true_scores[name]) if name in run.true_scores else ""
         rows.append(row | {"Meaning": MEANINGS.get(name, "")})
@@ -93,13 +93,12 @@ def sweep_rows(sweep: Sweep, run: Run) -> Rows:
 
 def spot_check_text(run: Run) -> str:
     """What the answers say about the assumptions, once there are enough."""
-    review = run.review
-    if review.objections:
-        advice = "Another threshold may suit the true labels better."
+    update = run.update
+    if update.objections:
         return " ".join(
-            ["The answers contradict the assumptions, so the verdict rests on them alone.", *review.objections, advice]
+            ["The answers contradict the assumptions, so the verdict rests on them alone.", *update.objections]
         )
-    if review.rests_on_answers_alone:
+    if update.rests_on_answers_alone:
         return "The weak estimate was in doubt, so the verdict rests on the answers alone."
     return "The answers agree with the weak labels, so the estimates use both. A small bias could still go unnoticed."
 
@@ -116,9 +115,9 @@ def threshold_text(run: Run) -> str:
 
 def sweep_caveat(run: Run) -> str:
     """What to say ahead of any sweep."""
-    if run.review.objections:
+    if run.update.objections:
         return "This goes by the weak labels, which your spot check contradicts. Trust the spot check. "
-    return "This goes by the weak labels alone, without your spot check. " * run.review.has_enough_answers
+    return "This goes by the weak labels alone, without your spot check. " * run.update.counts
 
 
 def differing_settings(runs: Mapping[str, Run]) -> Rows:

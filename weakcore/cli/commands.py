@@ -115,7 +115,7 @@ def _spec(args: Namespace) -> Spec:
     if not args.label and args.weaken is None and args.edits is None:
         raise InputError("Name the column of weak labels with --label.")
     columns: dict[str, Any] = {
-        name: tuple(getattr(args, name)) for name in ("label", "positive", "truth", "ignore", "keep")
+        name: tuple(getattr(args, name)) for name in ("label", "positive", "truth", "known", "ignore", "keep")
     }
     columns["edits"] = read_edits(args.edits) if args.edits else {}  # type: ignore[assignment]
     weaken = None if args.weaken is None else dict.fromkeys(kind.sliders, args.weaken)

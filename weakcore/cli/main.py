@@ -39,6 +39,7 @@ def parser() -> argparse.ArgumentParser:
         ),
         ("positive", "VALUE", "pu, mil: a value that means positive (default: the usual spellings of yes)"),
         ("truth", "COLUMN", "true labels, for display only"),
+        ("known", "COLUMN", "true labels to learn from, blank where there is none"),
         ("ignore", "COLUMN", "a column not to learn from"),
         ("keep", "COLUMN", "a column to learn from though it looks like an id or gives the label away"),
     ):

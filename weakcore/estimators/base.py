@@ -14,13 +14,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
+from weakcore.checking.answers import TrueLabels
 from weakcore.errors import InputError
-from weakcore.estimators.validation import as_input_error, ids_of, without_given
+from weakcore.estimators.checking import Checked, CheckingMixin
+from weakcore.estimators.validation import as_input_error, ids_of, true_sets_of, without_given
 from weakcore.evaluation.time.column import read_time_choice
 from weakcore.evaluation.verdict import judge
 from weakcore.events import Progress
 from weakcore.features.changes import compare_with_training
 from weakcore.labels.likelihood import WeakLabels
+from weakcore.labels.reading import Truth
 from weakcore.learners.callback import Callback
 from weakcore.reasons.columns import column_effects, references
 from weakcore.reasons.influence import influence, influence_sample
@@ -31,7 +34,7 @@ from weakcore.tables.text import quoted, unique_names
 from weakcore.training import Fit, fit
 
 
-class WeakClassifier(ClassifierMixin, BaseEstimator):
+class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
     """A classifier of the true label, learned from weak labels. `X` is an (n, d) array, or a frame as it comes.
 
     Every estimator has these parameters:
@@ -54,8 +57,6 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
     `on_event`, which is sent each `Progress`; and `cancel`, a `threading.Event` that stops it with `Cancelled`.
     """
 
-    _table_probability: np.ndarray | None
-
     def _fit(
         self,
         X: Any,
@@ -65,6 +66,7 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         bags: Any = None,
         groups: Any = None,
         time: Any = "auto",
+        known: Any = None,
         on_event: Callable[[Progress], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Self:
@@ -75,17 +77,24 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
             group_codes = pd.factorize(ids_of(groups))[0]
             _check_length(frame, "groups", len(group_codes))
         settings, keep = self._settings(), self._kept_columns(frame)
-        usable = without_given(frame, y, [bags, groups])
+        usable = without_given(without_given(frame, y, [bags, groups]), known, [])
+        known_truth = None
+        if known is not None:
+            _check_length(frame, "known labels", len(known))
+            known_truth = Truth(*self._read_truth(known, classes))
         fitted = fit(
             usable, labels, settings, group_codes, keep, Callback(on_event, cancel), read_time_choice(frame, time)
         )
+        checked = Checked(fitted, usable, settings)
+        if len((true := TrueLabels.given_with(labels, known_truth)).rows):
+            checked.learn(true, Callback(cancel=cancel))
         # Nothing is set until here, so a fit that fails or is cancelled leaves the last model whole.
         self.classes_, self.n_features_in_ = classes, frame.shape[1]
         self.feature_names_in_ = np.array([str(name) for name in frame.columns], object)
         if frame is not X:
             del self.feature_names_in_
-        self._fitted, self._table, self._table_probability = fitted, usable.copy(deep=False), None
-        self._set_results(fitted, settings)
+        self._checked, self._classes_as_read = checked, classes
+        self._set_results(checked.current, settings)
         self._column_names = unique_names(frame.columns)
         self._sample = learned_columns(fitted.model, influence_sample(frame, fitted.held_out))
         return self
@@ -101,32 +110,8 @@ class WeakClassifier(ClassifierMixin, BaseEstimator):
         self.findings_ = list(fitted.evaluation.findings)
         self.verdict_ = judge(fitted.evaluation, fitted.model.kind, settings.target)
 
-    @property
-    def label_distributions_(self) -> np.ndarray:
-        """For each training row, the belief in its true label given its features and its weak label.
-
-        It is shaped like `predict_proba`. A row that was held out is scored by a model that never saw it.
-        """
-        check_is_fitted(self)
-        probability = self._score_table()
-        return self._as_classes(self._fitted.posterior(probability, np.arange(len(probability))))
-
-    def _score_table(self) -> np.ndarray:
-        """The training rows' probabilities. Most users never ask, so `fit` doesn't wait for them."""
-        if self._table_probability is None:
-            self._table_probability = self._fitted.table_probability(self._table)
-        return self._table_probability
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the training rows' scores, and never their features."""
-        if getattr(self, "_table", None) is None:
-            return super().__getstate__()
-        self._score_table()
-        return super().__getstate__() | {"_table": None}
-
-    def _as_classes(self, probability: np.ndarray) -> np.ndarray:
-        """From the model's (n, K) to a column for each of `classes_`."""
-        return probability
+    def _read_truth(self, truth: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return true_sets_of(truth, classes)
 
     def _settings(self) -> Settings:
         params = self.get_params()

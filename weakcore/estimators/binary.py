@@ -12,10 +12,12 @@ from sklearn.utils import Tags
 
 from weakcore.errors import InputError
 from weakcore.estimators.base import WeakClassifier
-from weakcore.estimators.validation import bags_of, flags_of, ids_of
+from weakcore.estimators.validation import bags_of, flags_of, ids_of, true_flags_of
 from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.positives.likelihood import Positives
+from weakcore.settings import Settings
+from weakcore.training import Fit
 
 
 class BinaryClassifier(WeakClassifier):
@@ -23,10 +25,16 @@ class BinaryClassifier(WeakClassifier):
         """`classes` is the negative and the positive. scikit-learn's scorers need `classes_` sorted instead."""
         negative, positive = classes
         flipped = isinstance(negative, str) == isinstance(positive, str) and negative > positive
-        self._fit(X, y, labels, classes[::-1] if flipped else classes, **extras)
-        self._positive_at = 0 if flipped else 1
-        self.threshold_ = self.model_.threshold
+        self._fit(X, y, labels, classes, **extras)
+        self.classes_, self._positive_at = (classes[::-1], 0) if flipped else (classes, 1)
         return self
+
+    def _set_results(self, fitted: Fit, settings: Settings) -> None:
+        super()._set_results(fitted, settings)
+        self.threshold_ = fitted.model.threshold
+
+    def _read_truth(self, truth: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return true_flags_of(truth, classes)
 
     def _as_classes(self, probability: np.ndarray) -> np.ndarray:
         return np.where(np.arange(2) == self._positive_at, probability, 1 - probability)
@@ -87,9 +95,12 @@ class PUClassifier(BinaryClassifier):
     def fit(self, X: Any, y: Any, **extras: Any) -> Self:
         """`y` has shape (n,)."""
         flags, classes = flags_of(y)
-        self._fit_binary(X, y, Positives(flags[:, None] == 1), classes, **extras)
-        self.prior_ = self.estimates_["prior"].value if self.prior is None else self.prior
-        return self
+        return self._fit_binary(X, y, Positives.from_flags(flags, flags[:, None] == 1), classes, **extras)
+
+    def _set_results(self, fitted: Fit, settings: Settings) -> None:
+        super()._set_results(fitted, settings)
+        is_estimated = self.prior is None or fitted.model.correction is not None
+        self.prior_ = self.estimates_["prior"].value if is_estimated else self.prior
 
 
 class MultiInstanceClassifier(BinaryClassifier):

@@ -60,8 +60,8 @@ class NoisyLabelClassifier(WeakClassifier):
 
     @property
     def _votes(self) -> Votes:
-        assert isinstance(self._fitted.labels, Votes)
-        return self._fitted.labels
+        assert isinstance(self._checked.current.labels, Votes)
+        return self._checked.current.labels
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) the likeliest class."""

@@ -11,6 +11,8 @@ from weakcore.estimators.base import WeakClassifier
 from weakcore.estimators.validation import sets_of, sets_over
 from weakcore.labels.candidates.likelihood import Candidates
 from weakcore.labels.tags.likelihood import Tags
+from weakcore.settings import Settings
+from weakcore.training import Fit
 
 
 class PartialLabelClassifier(WeakClassifier):
@@ -97,9 +99,11 @@ class LCForestClassifier(WeakClassifier):
 
     def fit(self, X: Any, y: Any, **extras: Any) -> Self:
         recorded, classes = sets_of(y)
-        self._fit(X, y, Tags(recorded, classes=tuple(map(str, classes))), classes, **extras)
-        self.threshold_ = self.model_.threshold
-        return self
+        return self._fit(X, y, Tags(recorded, classes=tuple(map(str, classes))), classes, **extras)
+
+    def _set_results(self, fitted: Fit, settings: Settings) -> None:
+        super()._set_results(fitted, settings)
+        self.threshold_ = fitted.model.threshold
 
     def predict(self, X: Any) -> np.ndarray:
         """(n, K) 1 where a tag's probability is above `threshold_`."""

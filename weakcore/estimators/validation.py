@@ -15,6 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from weakcore.errors import InputError
+from weakcore.labels.targets import BINARY
 from weakcore.tables.cells import read_flags
 from weakcore.tables.sets import read_sets
 from weakcore.tables.text import unique_names
@@ -117,6 +118,30 @@ def sets_over(classes: np.ndarray, y: Any) -> tuple[np.ndarray, np.ndarray]:
         return values, np.zeros(len(values), bool)
     match = names.astype(object)[:, None] == classes.astype(object)
     return values @ match, values @ ~match.any(1)
+
+
+def true_flags_of(truth: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, 1) yes or no, and which rows say either. `classes` is the negative and the positive as `y` wrote them."""
+    values = pd.Series(column_or_1d(np.asarray(truth, object)), name="true labels").infer_objects()
+    is_class = values.isin(list(classes))
+    words = (
+        values.astype(object).mask(is_class, np.where(values.isin([classes[1]]), "yes", "no"))
+        if is_class.any()
+        else values
+    )
+    return BINARY.read_answers(words, ("1",))[:2]
+
+
+def true_sets_of(truth: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, K) over these classes, and which rows have a label. An empty set is one, and a blank is not."""
+    if np.ndim(truth if hasattr(truth, "ndim") else pd.Series(list(truth), dtype=object)) == 2:
+        filled = pd.DataFrame(truth).notna().any(axis=1).to_numpy()
+    else:
+        filled = np.array([is_list_like(cell) or not (pd.isna(cell) or cell == "") for cell in truth], bool)
+    values, names_other_class = sets_over(classes, truth)
+    if names_other_class.any() and not values.any():
+        raise InputError(f"The true labels share no name with the classes, such as {classes[0]!r}. Spell both alike.")
+    return values, filled
 
 
 def ids_of(ids: Any) -> pd.Series:

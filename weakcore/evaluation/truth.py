@@ -24,8 +24,13 @@ class Measured(Struct, frozen=True):
     scores: dict[str, Estimate]
     baseline: float
     n_rows: int
-    complete_truth: np.ndarray | None
-    """(m, K) the true labels, if every held-out row has one. Otherwise those that do may be unlike the rest."""
+    truth: Truth | None
+    """Of the held-out rows. Runs from before format 3 did not keep it."""
+
+    @property
+    def complete_truth(self) -> np.ndarray | None:
+        """(m, K) the true labels, if every held-out row has one. Otherwise those that do may be unlike the rest."""
+        return self.truth.values if self.truth and self.truth.known.all() else None
 
     def replaces(self, evaluation: Evaluation) -> bool:
         """The true labels are complete, and put the headline score outside its interval."""
@@ -36,18 +41,17 @@ class Measured(Struct, frozen=True):
 
 
 def measure(kind: Kind, truth: Truth, held_out: HeldOut, threshold: float, headline: str) -> Measured | None:
-    known = truth.known[held_out.rows]
-    if not known.any():
+    """`truth` is that of the held-out rows."""
+    if not truth.known.any():
         return None
-    held_out = held_out.take(np.flatnonzero(known))
-    values = truth.values[held_out.rows]
+    held_out, values = held_out.take(np.flatnonzero(truth.known)), truth.values[truth.known]
 
     def draw(places: np.ndarray, bootstrap: Bootstrap) -> Draws:
         return draw_true_scores(kind, values[places], held_out.probability[places], threshold, bootstrap)
 
     scores = held_out.intervals(draw)
     baseline = kind.target.baseline(np.average(values, axis=0, weights=held_out.weight), headline)
-    return Measured(scores, baseline, len(values), values if known.all() else None)
+    return Measured(scores, baseline, len(values), truth)
 
 
 def in_light_of(evaluation: Evaluation, measured: Measured | None, kind: Kind) -> Evaluation:

@@ -187,9 +187,9 @@ class Kind(ABC, Generic[Labels]):
     def finds(self, labels: Labels, posterior: np.ndarray) -> np.ndarray:
         """(n, K) bool: the cells where the posterior may tell the user something that the weak labels don't."""
 
-    def answered_rows(self, labels: Labels) -> np.ndarray:
-        """Positions of rows whose true label the user has given, though the likelihood doesn't use it."""
-        return np.empty(0, int)
+    def known(self, labels: Labels) -> Truth | None:
+        """True labels that the weak labels' own column holds, though the likelihood doesn't use them."""
+        return None
 
     def complete(self, labels: Labels, posterior: np.ndarray, threshold: float) -> np.ndarray:
         """(n, K) bool: the best guess at each true label that agrees with the weak one."""

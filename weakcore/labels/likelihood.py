@@ -17,6 +17,9 @@ from weakcore.labels.calibration import UNCHANGED, Calibration
 from weakcore.labels.targets import Target
 from weakcore.settings import Settings
 
+CERTAIN = 1e-12
+"""A belief this near to 0 or 1 differs from it only by rounding."""
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class WeakLabels(ABC):
@@ -157,6 +160,12 @@ class WeakLabels(ABC):
     def is_marked(self) -> np.ndarray:
         """(n,) bool: at face value, the row has some class or tag."""
         return np.asarray(self.naive_labels.any(axis=1))
+
+    @property
+    def is_certain(self) -> np.ndarray:
+        """(n, K) bool: the cells whose true label follows from the weak one, whatever the score."""
+        belief = self.posterior(np.zeros((self.n_rows, self.n_outputs)))
+        return np.minimum(belief, 1 - belief) < CERTAIN
 
     @property
     def units(self) -> np.ndarray:

@@ -96,6 +96,14 @@ def share_below(score: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return ((mass.cumsum() - mass / 2) / mass.sum())[rank]
 
 
+def expected_auc(score: np.ndarray, positives: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """(resamples,) for (n,) scores. Of each row's (resamples, n) `weight`, the part `positives` is positive."""
+    order = np.argsort(score, kind="stable")
+    positives, negatives = positives[:, order], (weight - positives)[:, order]
+    negatives_below = negatives.cumsum(axis=1) - negatives / 2
+    return ratio((positives * negatives_below).sum(axis=1), positives.sum(axis=1) * negatives.sum(axis=1))
+
+
 def binary_baseline(prior: float, metric: str) -> float:
     """The best score without features: F1 by flagging every row, accuracy by giving all the commoner label."""
     return float(max(prior, 1 - prior) if metric == "accuracy" else 2 * prior / (1 + prior))

@@ -22,6 +22,9 @@ class Truth(NamedTuple):
     known: np.ndarray
     classes: tuple[str, ...] = ("1",)
 
+    def take(self, rows: np.ndarray) -> Truth:
+        return self._replace(values=self.values[rows], known=self.known[rows])
+
 
 def one_column(columns: Sequence[str], what: str) -> str:
     if len(columns) != 1:

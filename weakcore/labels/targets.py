@@ -78,6 +78,10 @@ class Target(ABC):
         """Every metric that true labels can give."""
 
     @abstractmethod
+    def scores_from(self, confusion: Confusion) -> Draws:
+        """The metrics that follow from shares of shape (resamples, K)."""
+
+    @abstractmethod
     def baseline(self, priors: np.ndarray, metric: str) -> float:
         """The best score to be had without features, given each output's share of the rows."""
 
@@ -144,9 +148,11 @@ class Binary(Target):
 
     def measure(self, truth: np.ndarray, probability: np.ndarray, predicted: np.ndarray, resampler: Resampler) -> Draws:
         positive = truth[:, 0]
-        confusion = _confusion(positive, predicted[:, 0], resampler)
         auc = metrics.auc(probability[:, 0], positive, ~positive, resampler)
-        return metrics.binary_metrics(confusion) | {"auc": auc, "prior": confusion.positives}
+        return self.scores_from(_confusion(truth, predicted, resampler)) | {"auc": auc}
+
+    def scores_from(self, confusion: Confusion) -> Draws:
+        return metrics.binary_metrics(confusion.pooled()) | {"prior": confusion.pooled().positives}
 
     def baseline(self, priors: np.ndarray, metric: str) -> float:
         return metrics.binary_baseline(priors[0], metric)
@@ -209,6 +215,9 @@ class Multiclass(Target):
         right = (truth & predicted).any(axis=1)
         return {"accuracy": resampler.rate(right, np.ones(len(right), bool))}
 
+    def scores_from(self, confusion: Confusion) -> Draws:
+        return {"accuracy": confusion.true_positives.sum(axis=1)}
+
     def baseline(self, priors: np.ndarray, metric: str) -> float:
         return float(priors.max())
 
@@ -229,7 +238,10 @@ class Multilabel(Target):
     allows_several = True
 
     def measure(self, truth: np.ndarray, probability: np.ndarray, predicted: np.ndarray, resampler: Resampler) -> Draws:
-        return metrics.multilabel_metrics(_confusion(truth, predicted, resampler), np.asarray(truth.any(axis=0)))
+        return self.scores_from(_confusion(truth, predicted, resampler))
+
+    def scores_from(self, confusion: Confusion) -> Draws:
+        return metrics.multilabel_metrics(confusion, present=confusion.positives[0] > 0)
 
     def baseline(self, priors: np.ndarray, metric: str) -> float:
         return metrics.multilabel_baseline(priors)

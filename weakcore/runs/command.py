@@ -18,7 +18,7 @@ def repeat_command(run: Run) -> str:
     """For a POSIX shell, in a folder that holds the table, its second files and any `EDITS_FILE`."""
     spec, kind, usual = run.spec, run.kind, Settings()
     options: list[tuple[str, object]] = [("method", spec.method)]
-    for name in ("label", "positive", "truth", "ignore", "keep"):
+    for name in ("label", "positive", "truth", "known", "ignore", "keep"):
         options += [(name, value) for value in getattr(spec, name) if name != "positive" or kind.takes("positive")]
     options += [("bag" if kind.takes("bag") else "ignore", spec.bag)]
     options += [("group", spec.group), ("edits", EDITS_FILE if spec.edits else None)]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from weakcore.checking.answers import TrueLabels
 from weakcore.errors import InputError
 from weakcore.evaluation.time.column import TimeChoice, read_time_choice
 from weakcore.labels import KINDS
@@ -57,6 +58,15 @@ def _weakened(table: Table, spec: Spec, chosen: dict[str, float]) -> TableLabels
     truth = kind.target.read(table, spec, None)
     labels = kind.weaken(truth, sliders, np.random.default_rng([spec.settings.seed, 1]))
     return TableLabels(labels, kind.complete_truth(truth, labels))
+
+
+def read_known(table: Table, spec: Spec, labels: WeakLabels) -> TrueLabels:
+    """The true labels that the user gives to learn from. A blank is always unknown, even among nothing but yeses."""
+    if not spec.known:
+        return TrueLabels.given_with(labels, None)
+    known = KINDS[spec.method].target.read(table, structs.replace(spec, truth=spec.known), labels.classes)
+    filled = np.any([table.cells(name).notna() for name in spec.known], axis=0)
+    return TrueLabels.given_with(labels, known._replace(known=known.known & filled))
 
 
 def feature_frame(table: Table, spec: Spec) -> pd.DataFrame:

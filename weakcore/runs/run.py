@@ -8,21 +8,24 @@ from typing import Any
 import numpy as np
 from msgspec import Struct, structs
 
+from weakcore.checking.answers import Answer, TrueLabels
+from weakcore.checking.design import Design, design
+from weakcore.checking.second_model import SecondModel
+from weakcore.checking.update import Taught, Update, corrected
 from weakcore.evaluation.intervals import Estimate
-from weakcore.evaluation.truth import Measured, in_light_of
+from weakcore.evaluation.truth import Measured, in_light_of, measure
 from weakcore.evaluation.verdict import Evaluation, Verdict, judge
 from weakcore.events import Point
 from weakcore.findings import GiveAway
 from weakcore.labels.kind import Kind
 from weakcore.model import Model
-from weakcore.runs.review import Review
 from weakcore.runs.spec import Spec
 from weakcore.tables.join.choices import Join
 from weakcore.tables.options import ReadOptions
 from weakcore.training import Fit
 
-Answers = dict[int, tuple[str, ...]]
-"""Row position to the names of its true label."""
+Answers = dict[int, Answer]
+"""By row position."""
 
 
 class Source(Struct, frozen=True):
@@ -55,8 +58,16 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     """For each text column, its most telling words: how far a probability falls without each."""
     user_threshold: float | None = None
     """The user's own cut on the probability, for exports."""
+    known: TrueLabels | None = None
+    """True labels that the user had before training, and gave to learn from."""
     answers: Answers = {}
-    """The user's spot check."""
+    """The true labels of rows that the user has checked."""
+    second: SecondModel | None = None
+    """A model of those two together, if it helps."""
+    learns_from_answers: bool = True
+    """False for the published methods, and for runs from before answers taught. They are only measured by them."""
+    untaught: Run | None = None
+    """This run as training left it, if true labels have since changed its fit and probabilities."""
 
     def __post_init__(self) -> None:
         labels = self.fit.labels
@@ -67,7 +78,48 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
         """The run with what the user has set since training. Without a new target, the spec's stays."""
         settings = structs.replace(self.spec.settings, target=self.target if target is None else target)
         spec = structs.replace(self.spec, settings=settings)
-        return structs.replace(self, spec=spec, user_threshold=threshold, answers=answers)
+        run = self if answers == self.answers else self.with_answers(answers)
+        return structs.replace(run, spec=spec, user_threshold=threshold)
+
+    def with_answers(self, answers: Answers) -> Run:
+        """The run with its calibration, threshold and estimates updated for these answers, in place of any others."""
+        run = structs.replace(self.as_trained, answers=answers)
+        return run.as_taught(run.update.taught) if len(run.true_labels.rows) else run
+
+    def with_second_model(self, second: SecondModel | None) -> Run:
+        return structs.replace(self.as_trained, second=second).with_answers(self.answers)
+
+    def as_taught(self, taught: Taught) -> Run:
+        """This untaught run, with what its true labels teach."""
+        fit, measured = taught.applied_to(self.fit, self.true_labels, self.second), self.measured
+        if taught.correction and measured and measured.truth:
+            measured = measure(self.kind, measured.truth, fit.held_out, taught.threshold, fit.evaluation.headline)
+        probability = corrected(taught.correction, self.kind.target, self.probability, self.second)
+        return structs.replace(self, fit=fit, probability=probability, measured=measured, untaught=self)
+
+    @property
+    def as_trained(self) -> Run:
+        """Before any true labels, but with the user's other choices."""
+        if self.untaught is None:
+            return self
+        return structs.replace(self.untaught, spec=self.spec, user_threshold=self.user_threshold)
+
+    @cached_property
+    def true_labels(self) -> TrueLabels:
+        answered = TrueLabels.from_answers(self.answers, self.model.classes)
+        return answered if self.known is None else self.known.updated(answered)
+
+    @cached_property
+    def update(self) -> Update:
+        """What the true labels say."""
+        if self.untaught is not None:
+            return self.untaught.update
+        return Update(self.fit, self.probability, self.true_labels, self.second, self.learns_from_answers)
+
+    def rows_to_check(self, n: int) -> Design:
+        """The next `n` rows whose true label is wanted."""
+        order = design(self.as_trained.fit, self.spec.settings.seed)
+        return order.next_rows(n, np.r_[list(self.answers), self.true_labels.rows])
 
     @property
     def model(self) -> Model:
@@ -90,18 +142,9 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
         return self.kind.target.cut_in_force(self.model.threshold)
 
     @cached_property
-    def review(self) -> Review:
-        review = Review(self.fit)
-        if not self.answers:
-            return review
-        rows = np.intersect1d(list(self.answers), review.sample())
-        values = [np.isin(self.model.classes, self.answers[row]) for row in rows]
-        return review.answered(rows, np.array(values))
-
-    @cached_property
     def evaluation(self) -> Evaluation:
-        """The fit's, in the light of any answers and any column of true labels."""
-        return in_light_of(self.review.evaluation, self.measured, self.kind)
+        """The fit's, in the light of any column of true labels that was given for display."""
+        return in_light_of(self.fit.evaluation, self.measured, self.kind)
 
     @property
     def true_scores(self) -> dict[str, float]:

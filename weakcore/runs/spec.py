@@ -37,7 +37,9 @@ class Spec(Marks, frozen=True, kw_only=True):
         def names(given: Any) -> tuple[str, ...]:
             return tuple(map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
 
-        fields = {name: names(getattr(self, name)) for name in ("label", "positive", "truth", "ignore", "keep")}
+        fields = {
+            name: names(getattr(self, name)) for name in ("label", "positive", "truth", "known", "ignore", "keep")
+        }
         one = {name: str(value) for name in ("bag", "group") if (value := getattr(self, name)) is not None}
         edits = {int(row): names(new) for row, new in self.edits.items()}
         return replace(self, edits=edits, settings=replace(self.settings, marking=self.marking), **fields, **one)
@@ -58,4 +60,10 @@ class Spec(Marks, frozen=True, kw_only=True):
     @property
     def reserved(self) -> tuple[str, ...]:
         """The columns that never become features."""
-        return (*self.label, *self.truth, *self.ignore, *(name for name in (self.bag, self.group) if name is not None))
+        return (
+            *self.label,
+            *self.truth,
+            *self.known,
+            *self.ignore,
+            *(name for name in (self.bag, self.group) if name is not None),
+        )

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from weakcore.checking.second_model import learn_second_model
 from weakcore.evaluation.truth import measure
 from weakcore.events import Event
+from weakcore.learners.callback import Callback
 from weakcore.reasons.influence import influence, influence_sample, word_influence
 from weakcore.runs.curves import CurveRecorder
-from weakcore.runs.inputs import fit_inputs, read_labels
-from weakcore.runs.run import Run, Source
+from weakcore.runs.inputs import feature_frame, fit_inputs, read_known, read_labels
+from weakcore.runs.run import Answers, Run, Source
 from weakcore.runs.spec import Spec
 from weakcore.tables.percents import scales
 from weakcore.tables.table import Table
@@ -27,15 +29,18 @@ def train(
     on_event: Callable[[Event], None] | None = None,
     cancel: threading.Event | None = None,
     probe: pd.DataFrame | None = None,
+    answers: Answers | None = None,
 ) -> Run:
     """Raises InputError for a mistake in the input, and Cancelled soon after `cancel` is set.
 
-    With `probe`, rows that have the feature columns, every step also sends a `Frame` for each model.
+    With `probe`, rows that have the feature columns, every step also sends a `Frame` for each model. `answers` are
+    those that the user gave for this table before.
     """
     if not isinstance(table, Table):
         table = Table.from_frame(table)
     spec = spec.tidied()
     labels, truth = read_labels(table, spec)
+    known = read_known(table, spec, labels)
     frame, settings, groups, keep, time = fit_inputs(table, spec)
 
     recorder = CurveRecorder(labels, settings, truth, on_event, cancel, probe)
@@ -66,12 +71,27 @@ def train(
         points=tuple(recorder.points),
         probability=probability,
         bag_probability=_bag_probability(fitted, frame, probability) if model.kind.takes("bag") else None,
-        measured=truth and measure(model.kind, truth, held_out, model.threshold, fitted.evaluation.headline),
+        measured=truth
+        and measure(model.kind, truth.take(held_out.rows), held_out, model.threshold, fitted.evaluation.headline),
         influence=influence(model, sample, recorder.check_cancelled),
         word_influence=word_influence(model, sample),
+        known=known if len(known.rows) else None,
+        answers=answers or {},
+        learns_from_answers=settings.preset != "published",
     )
+    if len(run.true_labels.rows):
+        recorder.on_progress(0.97, "Learning from your true labels")
+        run = train_on_true_labels(run, table, recorder.silent())
     recorder.on_progress(1, "Done")
     return run
+
+
+def train_on_true_labels(run: Run, table: Table, callback: Callback) -> Run:
+    """The run with a model of its true labels blended in, if that helps. It takes a second or more."""
+    before, frame, second = run.as_trained, feature_frame(table, run.spec), None
+    if run.learns_from_answers:
+        second = learn_second_model(before.fit, frame, before.probability, run.true_labels, run.spec.settings, callback)
+    return run.with_second_model(second)
 
 
 def _bag_probability(fitted: Fit, frame: pd.DataFrame, probability: np.ndarray) -> np.ndarray:

@@ -120,8 +120,11 @@ class RunStore:
         target: float | None,
         answers: tuple[tuple[int, tuple[str, ...]], ...],
     ) -> Run:
+        from weakcore.checking.answers import Answer
+
         run = self.load(run_id)
-        return run.with_choices(threshold, target, dict(answers) or run.answers)  # an uploaded run brings its own
+        given = {row: Answer(names) for row, names in answers}
+        return run.with_choices(threshold, target, given or run.answers)  # an uploaded run brings its own
 
     def _load(self, run_id: str) -> Run:
         from weakcore.storage.archive import loads

@@ -86,9 +86,7 @@ class PositivesKind(RecordedKind[Positives]):
             cells = table.cells(one_column(marks.label, "The positive marks"))
             flags = read_flags(cells, marks.positive, others_are_no=False)
         edited, _ = apply_edits(flags[:, None] == 1, ("1",), marks.edits)
-        marked = edited[:, :1]
-        has_blanks = (flags < 0).any()  # without blanks, 0 or "no" is just how unlabelled is written
-        return Positives(marked, said_no=np.flatnonzero((flags == 0) & ~marked[:, 0] & has_blanks))
+        return Positives.from_flags(flags, edited[:, :1])
 
     def suggest(self, profile: Profile) -> Iterator[Guess]:
         for name, flags in reversed(profile.flags.items()):  # labels tend to be a table's last columns
@@ -111,7 +109,7 @@ class PositivesKind(RecordedKind[Positives]):
         counts = {"positive": labels.n_labels, "unlabelled": labels.n_rows - labels.n_labels}
         text = ", ".join(f"{count:,} {name}" for name, count in counts.items())
         if len(labels.said_no):
-            text += f" ({len(labels.said_no):,} of them say no; they train as unlabelled)"
+            text += f" ({len(labels.said_no):,} of them say no, and count as known negatives)"
         return Summary(text, "Rows", counts)
 
     def as_columns(self, labels: Positives) -> pd.DataFrame:
@@ -126,8 +124,11 @@ class PositivesKind(RecordedKind[Positives]):
         marked[positives[:n_marked]] = True
         return Positives(marked)
 
-    def answered_rows(self, labels: Positives) -> np.ndarray:
-        return labels.said_no
+    def known(self, labels: Positives) -> Truth | None:
+        """In a yes/no/blank column, every row that is filled in has been looked at."""
+        filled = labels.observed[:, 0].copy()
+        filled[labels.said_no] = True
+        return Truth(labels.observed, filled) if len(labels.said_no) else None
 
     def finds(self, labels: Positives, posterior: np.ndarray) -> np.ndarray:
         unmarked = ~labels.observed

@@ -13,13 +13,23 @@ from weakcore.labels.recorded.likelihood import Recorded
 from weakcore.labels.targets import BINARY, Target, softplus
 from weakcore.settings import Settings
 
+STRAY_BLANKS = 0.05
+"""With no more than this share of blanks among the unmarked rows, 0 or "no" is just how unlabelled is written."""
+
 
 @dataclass(frozen=True, eq=False)
 class Positives(Recorded):
     """`Recorded` labels with one output: `observed` is (n, 1), and true on the marked rows."""
 
     said_no: np.ndarray = field(default_factory=lambda: np.empty(0, int))
-    """Positions in the whole table of the rows that say "no". They train as unlabelled, but are never listed."""
+    """Positions in the whole table of the rows that say "no". They are known negatives."""
+
+    @classmethod
+    def from_flags(cls, flags: np.ndarray, marked: np.ndarray) -> Self:
+        """`flags` are the column's 1, 0 and -1 for blank, and `marked` is (n, 1), with any edits."""
+        unmarked = flags[~marked[:, 0]]
+        has_three_values = (unmarked < 0).sum() > STRAY_BLANKS * len(unmarked)
+        return cls(marked, said_no=np.flatnonzero((flags == 0) & ~marked[:, 0] & has_three_values))
 
     @property
     def target(self) -> Target:

@@ -10,6 +10,7 @@ from weakcore.evaluation.intervals import Estimate
 from weakcore.evaluation.truth import Measured
 from weakcore.evaluation.verdict import Evaluation
 from weakcore.findings import Finding, finding_types
+from weakcore.labels.reading import Truth
 from weakcore.storage.run_file.record import Document, Record
 
 
@@ -129,22 +130,25 @@ class MeasuredRecord(Record):
     scores: dict[str, EstimateRecord]
     baseline: float
     n_rows: int
-    complete_truth: np.ndarray | None
+    truth: np.ndarray | None
+    is_known: np.ndarray | None
 
     @classmethod
     def of(cls, measured: Measured) -> Self:
         scores = {name: EstimateRecord.of(score) for name, score in measured.scores.items()}
-        return cls(scores, measured.baseline, measured.n_rows, measured.complete_truth)
+        values, known, _ = measured.truth or (None, None, None)
+        return cls(scores, measured.baseline, measured.n_rows, values, known)
 
     def restore(self) -> Measured:
         scores = {name: score.restore() for name, score in self.scores.items()}
-        return Measured(scores, self.baseline, self.n_rows, self.complete_truth)
+        truth = None if self.truth is None or self.is_known is None else Truth(self.truth, self.is_known)
+        return Measured(scores, self.baseline, self.n_rows, truth)
 
 
 def measured_from_version_2(run: Document) -> Document | None:
     """Version 2 kept the true scores alone. Counted as from no rows, they are shown and change no verdict."""
     scores = {name: {"value": value, "low": value, "high": value} for name, value in run["true_scores"].items()}
-    return {"scores": scores, "baseline": 0.0, "n_rows": 0, "complete_truth": None} if scores else None
+    return {"scores": scores, "baseline": 0.0, "n_rows": 0, "truth": None, "is_known": None} if scores else None
 
 
 def held_out_from_version_2(fit: Document) -> Document:

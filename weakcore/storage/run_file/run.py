@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from msgspec import field
 
+from weakcore.checking.update import Taught
 from weakcore.labels.calibration import Calibration
 from weakcore.model import Model
 from weakcore.runs.run import Run
@@ -17,6 +18,7 @@ from weakcore.storage.run_file.scorers import BagModelRecord, ScorerRecord, lear
 from weakcore.storage.run_file.source import SourceRecord
 from weakcore.storage.run_file.spec import SpecRecord
 from weakcore.storage.run_file.timeline import TimelineRecord
+from weakcore.storage.run_file.true_labels import AnswerRecord, KnownRecord, SecondModelRecord, TaughtRecord
 from weakcore.training import Fit
 
 
@@ -32,7 +34,13 @@ class RunRecord(Record, kw_only=True):
     calibration_offset: np.ndarray = field(default_factory=lambda: np.zeros(1))
     threshold: float
     user_threshold: float | None
-    answers: dict[int, tuple[str, ...]] = field(default_factory=dict)
+
+    known: KnownRecord | None = None
+    answers: dict[int, AnswerRecord] = field(default_factory=dict)
+    learns_from_answers: bool = False
+    second: SecondModelRecord | None = None
+    taught: TaughtRecord | None = None
+    """Every other field holds the run as it was trained."""
 
     held_out: HeldOutRecord
     evaluation: EvaluationRecord
@@ -51,6 +59,8 @@ class RunRecord(Record, kw_only=True):
 
     @classmethod
     def of(cls, run: Run) -> Self:
+        taught = Taught(run.model.correction, run.model.threshold, run.fit.evaluation) if run.untaught else None
+        run = run.as_trained
         fit, model = run.fit, run.model
         return cls(
             spec=SpecRecord.of(run.spec),
@@ -63,7 +73,11 @@ class RunRecord(Record, kw_only=True):
             calibration_offset=model.calibration.offset,
             threshold=model.threshold,
             user_threshold=run.user_threshold,
-            answers=run.answers,
+            known=None if run.known is None else KnownRecord.of(run.known),
+            answers={row: AnswerRecord.of(answer) for row, answer in run.answers.items()},
+            learns_from_answers=run.learns_from_answers,
+            second=None if run.second is None else SecondModelRecord.of(run.second),
+            taught=None if taught is None else TaughtRecord.of(taught),
             held_out=HeldOutRecord.of(fit.held_out),
             evaluation=EvaluationRecord.of(fit.evaluation),
             rows_used=fit.rows_used,
@@ -99,7 +113,7 @@ class RunRecord(Record, kw_only=True):
             rows_used=self.rows_used,
             timeline=None if self.timeline is None else self.timeline.restore(),
         )
-        return Run(
+        run = Run(
             spec=spec,
             source=self.source.restore(),
             fit=fit,
@@ -110,5 +124,9 @@ class RunRecord(Record, kw_only=True):
             influence=self.influence,
             word_influence=self.word_influence,
             user_threshold=self.user_threshold,
-            answers=self.answers,
+            known=None if self.known is None else self.known.restore(),
+            answers={row: answer.restore() for row, answer in self.answers.items()},
+            learns_from_answers=self.learns_from_answers,
+            second=None if self.second is None else self.second.restore(),
         )
+        return run if self.taught is None else run.as_taught(self.taught.restore(fit.evaluation.headline, run.second))

@@ -110,6 +110,7 @@ class SpecRecord(Record):
     positive: tuple[str, ...] = ()
     bag: str | None = None
     truth: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
     edits: dict[int, tuple[str, ...]] = field(default_factory=dict)
     group: str | None = None
     time: str | bool = "auto"
@@ -127,6 +128,7 @@ class SpecRecord(Record):
             positive=spec.positive,
             bag=spec.bag,
             truth=spec.truth,
+            known=spec.known,
             edits=spec.edits,
             group=spec.group,
             time=spec.time,
@@ -144,6 +146,7 @@ class SpecRecord(Record):
             positive=self.positive,
             bag=self.bag,
             truth=self.truth,
+            known=self.known,
             edits=self.edits,
             group=self.group,
             time=self.time,

@@ -1,0 +1,1 @@
+"""True labels that the user gives to learn from: which rows to ask about, and what the answers teach and measure."""

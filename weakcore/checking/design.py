@@ -1,0 +1,79 @@
+"""Which rows to ask about.
+
+Rows are drawn at random with known, unequal probabilities (Zrnic and Candès, ICML 2024). The probabilities depend only
+on a row's held-out score and its weak label, so among rows that are alike in those, the answers are a fair sample.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from weakcore.training import Fit
+
+HUMILITY = 0.6
+"""The model's log-odds are scaled by this first. It may be wrong about just the rows that it is surest of."""
+TO_MEASURE, TO_TEACH, TO_TEST = 0.55, 0.4, 0.05
+"""The shares of the draws that go where they narrow the estimates most, where they place the threshold best, and to
+rows whose weak label should settle them, to see whether it does."""
+NEAR_THRESHOLD = 1.0
+"""Rows within about so many log-odds of the threshold are the ones that it could move across."""
+GOLDEN = (np.sqrt(5) - 1) / 2
+"""Steps of this length round a circle stay as evenly spread as any can, wherever they stop."""
+EVEN_DRAWS = 2000
+"""More than anyone answers by hand. After them come the other rows, in an order that follows the probabilities."""
+
+
+class Design(NamedTuple):
+    order: np.ndarray
+    """Table rows. However many are taken from the front, they are a stratified random sample."""
+    density: np.ndarray
+    """For each of `order`, how much likelier it was to be drawn than the table's average row."""
+
+    def next_rows(self, n: int, answered: np.ndarray) -> Design:
+        waiting = np.flatnonzero(~np.isin(self.order, answered))[:n]
+        return Design(self.order[waiting], self.density[waiting])
+
+
+def design(fit: Fit, seed: int = 0) -> Design:
+    """Over the held-out rows."""
+    held_out, rng = fit.held_out, np.random.default_rng([seed, 14])
+    chance = chance_of_draw(fit)
+    by_score = np.lexsort((held_out.probability.max(axis=1), fit.held_out_labels.is_certain.all(axis=1)))
+    positions = (rng.random() + GOLDEN * np.arange(EVEN_DRAWS)) % 1
+    even = by_score[np.searchsorted(chance[by_score].cumsum(), positions).clip(max=len(chance) - 1)]
+    rest = np.argsort(rng.exponential(size=len(chance)) / chance)  # Efraimidis and Spirakis, 2006
+    every = np.r_[even, rest]
+    places = every[np.sort(np.unique(every, return_index=True)[1])]
+    return Design(held_out.rows[places], (chance / held_out.weight * held_out.weight.sum())[places])
+
+
+def aimed_design(rows: np.ndarray, seed: int = 0) -> Design:
+    """A simple random sample of these rows, which were chosen by their scores, as a list's are."""
+    order = np.random.default_rng([seed, 15]).permutation(np.unique(rows))
+    return Design(order, np.full(len(order), np.nan))
+
+
+def chance_of_draw(fit: Fit) -> np.ndarray:
+    """(m,) each held-out row's chance of being the next one drawn."""
+    held_out, labels, target = fit.held_out, fit.held_out_labels, fit.labels.target
+    scores = target.link(held_out.probability.astype(float))
+    settled = fit.held_out_labels.is_certain
+    belief = target.probability(HUMILITY * target.link(labels.posterior(scores)))
+    doubt = belief * (1 - belief) * ~settled
+
+    # Neyman's allocation: in proportion to the deviation of a row's effect on the score. A wrong label among the
+    # flagged cells moves F1 about twice as far as one among the others.
+    flagged = target.decide(held_out.probability, fit.model.threshold)
+    to_measure = np.sqrt((doubt * np.where(flagged, 4, 1)).sum(axis=1))
+    distance = (scores - target.link(np.array(fit.model.threshold))) / NEAR_THRESHOLD
+    to_teach = (np.sqrt(doubt) / (1 + distance**2)).sum(axis=1)
+    to_test = settled.all(axis=1) * np.sqrt(held_out.probability.max(axis=1))
+
+    chance = np.full(len(scores), np.finfo(float).tiny)
+    for share, interest in ((TO_MEASURE, to_measure), (TO_TEACH, to_teach), (TO_TEST, to_test)):
+        mass = held_out.weight * interest
+        if mass.any():
+            chance += share * mass / mass.sum()
+    return chance / chance.sum()
