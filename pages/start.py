@@ -18,7 +18,7 @@ with st.container(horizontal=True):
         st.switch_page("pages/playground.py")
 
 st.subheader("What labels do you have?", anchor=False)
-cards = st.grid(len(LESSONS), min_column_width=180)
+cards = st.grid(3, min_column_width=210)
 for method, lesson in LESSONS.items():
     name, sample = next(item for item in samples.SAMPLES.items() if item[1].spec.method == method)
     with cards.card(lesson.answer, caption=lesson.term, key=f"start-{method}"):

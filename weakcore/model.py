@@ -18,6 +18,7 @@ from weakcore.learners.bag_level import BagModel
 from weakcore.learners.blend import weighted_sum
 from weakcore.learners.ensemble import Blend
 from weakcore.learners.lcforest.cascade import BlendedCascade, VotingCascade
+from weakcore.learners.text.model import TextModel
 from weakcore.parallel import one_blas_thread
 
 
@@ -43,6 +44,7 @@ class Model(Struct, frozen=True, eq=False):
     bags: BagModel | None = None
     calibration: Calibration = UNCHANGED
     correction: Correction | None = None
+    text: TextModel | None = None
 
     @property
     def kind(self) -> Kind:
@@ -62,15 +64,21 @@ class Model(Struct, frozen=True, eq=False):
     ) -> np.ndarray:
         """(n, K), with K = 1 for a yes/no question."""
 
-        def of_chunk(X: np.ndarray) -> np.ndarray:
+        def of_chunk(rows: pd.DataFrame) -> np.ndarray:
             check_cancelled()
-            return self.probability_of_features(X)
+            return self.probability_of_features(self.features.transform(rows), sum(self.scores_by_text(rows).values()))
 
-        return self.features.through(frame, of_chunk, np.empty((len(frame), len(self.classes)), dtype))
+        return self.features.in_chunks(frame, of_chunk, np.empty((len(frame), len(self.classes)), dtype))
 
-    def probability_of_features(self, X: np.ndarray) -> np.ndarray:
+    def scores_by_text(self, frame: pd.DataFrame) -> dict[str, np.ndarray]:
+        """(n, K) what the full vocabulary of each text column adds to the scores."""
+        return self.text.scores_by_column(frame) if self.text else {}
+
+    def probability_of_features(self, X: np.ndarray, from_texts: np.ndarray | float = 0.0) -> np.ndarray:
+        """`from_texts` is the sum of `scores_by_text` for the same rows."""
+        scores = self.text.blend(self.scorer.scores(X), from_texts) if self.text else self.scorer.scores(X)
         target, correction = self.kind.target, self.correction
-        probability = target.probability(self.calibration.apply(self.scorer.scores(X)))
+        probability = target.probability(self.calibration.apply(scores))
         if correction is None:
             return probability
         second_scores = correction.second_scorer.scores(X) if correction.second_scorer else None

@@ -19,6 +19,7 @@ from weakcore.evaluation.time.ordering import order_in_time
 from weakcore.evaluation.time.timeline import Timeline
 from weakcore.evaluation.verdict import Evaluation
 from weakcore.events import Layer, LearnerScore
+from weakcore.features.vocabulary import fit_texts
 from weakcore.labels import kind_of
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.callback import Callback
@@ -107,6 +108,7 @@ def fit(
         prepared = prepare(frame, labels, settings, groups, keep, callback)
         prepared, labels, timeline = order_in_time(prepared, frame, labels, settings, time, keep)
         rows, features, problem, findings = prepared
+        problem = replace(problem, texts=fit_texts(features, frame, rows, labels.n_outputs))
         callback.on_start(problem, rows, features)
         learned = family_of(kind).learn(problem, settings, callback)
         callback.on_progress(0.93, "Judging the model")
@@ -117,7 +119,16 @@ def fit(
         learners = score_learners(problem, learned, rule, evaluation)
     bag_model = learned.bags.model if learned.bags else None
     return Fit(
-        model=Model(kind.method, labels.classes, features, learned.scorer, rule.threshold, bag_model, rule.calibration),
+        model=Model(
+            kind.method,
+            labels.classes,
+            features,
+            learned.scorer,
+            rule.threshold,
+            bag_model,
+            rule.calibration,
+            text=learned.text,
+        ),
         labels=rule.labels.for_rows_of(labels),
         held_out=held_out.in_table(rows),
         evaluation=evaluation,

@@ -140,16 +140,19 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
         return X
 
     def through(self, frame: pd.DataFrame, work: Callable[[np.ndarray], np.ndarray], out: np.ndarray) -> np.ndarray:
-        """Fill `out`, of shape (n_rows, n_outputs), with `work(X)`. A long table goes in chunks, side by side."""
+        """Fill `out`, of shape (n_rows, n_outputs), with `work(X)`."""
+        return self.in_chunks(frame, lambda rows: work(self.transform(rows)), out)
+
+    def in_chunks(self, frame: pd.DataFrame, work: Callable[[pd.DataFrame], np.ndarray], out: np.ndarray) -> np.ndarray:
+        """Fill `out` with `work(rows)`. A long table goes in chunks whose features fit the cache, side by side."""
+        find_columns(frame, self.columns)  # Even a table without rows must have the columns.
         cells_per_row = len(self.roles) + CELLS_PER_OUTPUT * out.shape[1]
         chunk_rows = int(np.clip(CHUNK_CELLS // cells_per_row, *CHUNK_ROWS))
 
         def fill_chunk(start: int) -> None:
-            X = self.transform(frame.iloc[start : start + chunk_rows])
-            if len(X):
-                out[start : start + chunk_rows] = work(X)
+            out[start : start + chunk_rows] = work(frame.iloc[start : start + chunk_rows])
 
-        starts = range(0, max(len(frame), 1), chunk_rows)  # Even a table without rows must have the columns.
+        starts = range(0, len(frame), chunk_rows)
         with one_blas_thread():
             each(fill_chunk, starts)
         return out

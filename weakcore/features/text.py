@@ -28,6 +28,7 @@ MAX_IDF = 100
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """The scripts that are written without spaces: Thai, Lao, Burmese, Khmer, Japanese and Chinese."""
+UNSPACED_CLASS = f"[{_UNSPACED}]"
 _PUNCTUATION = r"!-/:-@\[-`{-~\u2000-\u206f\u3000-\u303f"
 _TERM = re.compile(rf"[^\s{_PUNCTUATION}{_UNSPACED}]+|[!?$€£%{_UNSPACED}]")
 _SHOWN_WORD = re.compile(rf"[^\s{_PUNCTUATION}{_UNSPACED}]+|[{_UNSPACED}]{{1,2}}|[!?$€£%]")
@@ -59,6 +60,8 @@ class TextEncoder(Encoder, frozen=True):
     """Commonest first."""
     idf: np.ndarray
     """1 + log((1 + rows) / (1 + rows with the term)), of shape (n_terms,)."""
+    hidden: tuple[str, ...] = ()
+    """The terms that no learner may see, common or not. `Vocabulary` hides them too."""
 
     def __post_init__(self) -> None:
         if self.idf.shape != (len(self.terms),) or not ((self.idf > 0) & (self.idf < MAX_IDF)).all():
@@ -80,7 +83,8 @@ class TextEncoder(Encoder, frozen=True):
     def without(self, terms: Collection[str]) -> Self:
         """This encoder, blind to some terms. They don't count towards a row's length either."""
         kept = [i for i, term in enumerate(self.terms) if term not in terms]
-        return replace(self, terms=tuple(self.terms[i] for i in kept), idf=self.idf[kept])
+        hidden = tuple(sorted({*self.hidden, *terms}))
+        return replace(self, terms=tuple(self.terms[i] for i in kept), idf=self.idf[kept], hidden=hidden)
 
     def _value_roles(self) -> list[Role]:
         return ["term"] * len(self.terms)

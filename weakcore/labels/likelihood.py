@@ -186,6 +186,11 @@ class WeakLabels(ABC):
         return 0.0
 
     @property
+    def are_from_rules(self) -> bool:
+        """Rules on the columns gave most of the labels, so to predict those well may be only to copy the rules."""
+        return False
+
+    @property
     def hides_positives(self) -> bool:
         """Many unmarked rows are taken to be just like the marked ones."""
         return False

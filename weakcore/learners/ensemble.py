@@ -45,12 +45,12 @@ def learn(problem: Problem, settings: Settings, callback: Callback) -> Learned:
         callback.on_progress(LEARNING_STARTS, "Estimating the prior")
         pilot = presets.pilot(problem.without_refit(), settings)
         pilot_scores = best_stage(pilot, callback.silent()).held_out_scores
-        problem = _with_parameters(problem, pilot_scores)
+        problem = with_parameters(problem, pilot_scores)
     if settings.preset == "published":
         return _learn_published(problem, settings, callback)._replace(pilot_scores=pilot_scores)
 
     boosted = best_stage(presets.boosting(problem, settings), callback, (LEARNING_STARTS, BOOSTING_ENDS), live=True)
-    problem = _with_parameters(problem, boosted.held_out_scores)
+    problem = with_parameters(problem, boosted.held_out_scores)
     others = presets.others(problem, settings)
     cost_so_far = np.cumsum([0] + [learner.cost for learner in others])
     spans = pairwise(np.interp(cost_so_far, cost_so_far[[0, -1]], [BOOSTING_ENDS, LEARNING_ENDS]))
@@ -69,7 +69,7 @@ def blend(problem: Problem, trained: list[BestStage]) -> Learned:
     scores = [one.held_out_scores for one in trained]
     of_all = mix(problem.held_out_labels, scores)
     chosen = np.flatnonzero(of_all.weights >= LEAST_SHARE * of_all.weights.sum())
-    problem = _with_parameters(problem, of_all.scores(scores))
+    problem = with_parameters(problem, of_all.scores(scores))
     of_chosen = mix(problem.held_out_labels, [scores[k] for k in chosen])
     scorer = Blend(tuple(trained[k].model() for k in chosen), of_chosen.weights, of_chosen.bias)
 
@@ -79,24 +79,27 @@ def blend(problem: Problem, trained: list[BestStage]) -> Learned:
         Member(one.learner.name, one.calibration.scores([one.held_out_scores]), share, one.number)
         for one, share in zip(trained, shares, strict=True)
     ]
-    held_out_scores = _cross_fitted_scores(problem, trained, of_chosen._replace(weights=weights))
+    chosen_without = [one.chosen_without for one in trained]
+    held_out_scores = cross_fitted_scores(problem, scores, chosen_without, of_chosen._replace(weights=weights))
     return Learned(scorer, problem.labels, held_out_scores, members)
 
 
-def _cross_fitted_scores(problem: Problem, trained: list[BestStage], final: Mix) -> np.ndarray:
+def cross_fitted_scores(
+    problem: Problem, scores: list[np.ndarray], chosen_without: list[dict[int, np.ndarray]], final: Mix
+) -> np.ndarray:
     """Each fold's held-out scores, at the stages and with the weights that the other folds choose."""
     labels, fold_of_row = problem.held_out_labels, problem.held_out_fold
-    blended = final.scores([one.held_out_scores for one in trained])
+    blended = final.scores(scores)
     for fold in np.unique(fold_of_row).tolist():
         own, others = fold_of_row == fold, np.flatnonzero(fold_of_row != fold)
         if len(others):
-            members = [one.chosen_without[fold] for one in trained]
-            by_others = mix(labels.take(others), [scores[others] for scores in members], near=final)
-            blended[own] = by_others.scores([scores[own] for scores in members])
+            members = [by_fold[fold] for by_fold in chosen_without]
+            by_others = mix(labels.take(others), [member[others] for member in members], near=final)
+            blended[own] = by_others.scores([member[own] for member in members])
     return blended
 
 
-def _with_parameters(problem: Problem, held_out_scores: np.ndarray) -> Problem:
+def with_parameters(problem: Problem, held_out_scores: np.ndarray) -> Problem:
     return replace(problem, labels=problem.labels.fit_parameters(problem.held_out_labels, held_out_scores))
 
 

@@ -15,6 +15,7 @@ from weakcore.learners.callback import Callback
 from weakcore.learners.lcforest import growing
 from weakcore.learners.problem import Problem
 from weakcore.learners.step import Learned, Step
+from weakcore.learners.text.joining import join_texts
 from weakcore.settings import Settings
 
 
@@ -29,16 +30,24 @@ class Family(NamedTuple):
     """A step takes seconds on a long table, and needs every fold."""
 
 
+def _learn_blend(problem: Problem, settings: Settings, callback: Callback) -> Learned:
+    return join_texts(problem, ensemble.learn(problem, settings, callback), settings, callback)
+
+
+def _learn_cascade(problem: Problem, settings: Settings, callback: Callback) -> Learned:
+    return join_texts(problem, growing.learn(problem, settings, callback), settings, callback)
+
+
 def _learn_with_bag_model(problem: Problem, settings: Settings, callback: Callback) -> Learned:
-    learned = ensemble.learn(with_clustering(problem, settings, callback), settings, callback)
+    learned = _learn_blend(with_clustering(problem, settings, callback), settings, callback)
     bags = learn_bags(replace(problem, labels=learned.labels), learned.held_out_scores, settings)
     return learned._replace(bags=bags)
 
 
 FAMILIES = {
-    "blend": Family(ensemble.learn, ensemble.steps, budgets.BLEND, "Round"),
+    "blend": Family(_learn_blend, ensemble.steps, budgets.BLEND, "Round"),
     "blend with a bag model": Family(_learn_with_bag_model, ensemble.steps, budgets.BLEND, "Round"),
-    "cascade": Family(growing.learn, growing.steps, budgets.CASCADE, "Layer", slow_steps=True),
+    "cascade": Family(_learn_cascade, growing.steps, budgets.CASCADE, "Layer", slow_steps=True),
 }
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from weakcore.features.vocabulary import Texts
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.splits.splitter import Fold, Splitter
 
@@ -28,6 +29,7 @@ class Stream(IntEnum):
     INNER_FOLDS = 20
     OTHER_TAGS = 21
     BAGGING = 22
+    TEXT = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,8 @@ class Problem:
     """Called often, from any thread. It raises to cancel."""
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """Work on the features alone, which a copy of the problem with other labels can use again."""
+    texts: Texts | None = None
+    """The sparse features of the same rows, if any column is free text."""
 
     @cached_property
     def held_out(self) -> np.ndarray:

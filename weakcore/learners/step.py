@@ -12,6 +12,7 @@ from weakcore.events import Layer
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.bag_level import LearnedBags
 from weakcore.learners.problem import Problem
+from weakcore.learners.text.model import TextModel
 
 
 @dataclass(frozen=True)
@@ -59,3 +60,5 @@ class Learned(NamedTuple):
     """A better held-out ranking than a published method's own, if one was made to estimate its parameters from."""
     other_tags_shift: np.ndarray | None = None
     """What each held-out row's other tags add to its scores. It serves beliefs about these rows, not estimates."""
+    text: TextModel | None = None
+    """Adds to the scorer's scores. The held-out scores are those of both."""

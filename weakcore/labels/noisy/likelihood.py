@@ -14,6 +14,7 @@ from weakcore.labels.noisy.reliability import (
     Reliability,
     count_votes,
     estimate_reliability,
+    find_rules,
     skill_beside_model,
     weigh_votes,
 )
@@ -146,6 +147,16 @@ class Votes(WeakLabels):
         """The classes with the most votes. A row without any is of the unnamed class, or else a tie of them all."""
         counts = count_votes(self.votes, self.n_outputs) + 0.5 * self.is_unnamed
         return counts == counts.max(axis=1, keepdims=True)
+
+    @property
+    def rule_share(self) -> float:
+        """The share of all votes that rules cast."""
+        votes_cast = self.coverage.sum(axis=1)
+        return float(votes_cast @ find_rules(self.coverage) / max(votes_cast.sum(), 1e-12))
+
+    @property
+    def are_from_rules(self) -> bool:
+        return self.rule_share > 0.5
 
     @property
     def is_ambiguous(self) -> bool:

@@ -9,8 +9,8 @@ Whatever π is, two sources that err independently then conflict 1 − θ_j·θ_
 their Cohen's κ is θ_j·θ_l. The skills are fitted to that. Rules for one class can't conflict, so they can't vouch for
 each other, as they do under Dawid and Skene's EM until one broad rule has become the class.
 
-A source that only ever names one class is a rule. It has looked at every row, so its silence is evidence too. Any other
-source is taken to have seen only the rows that it voted on.
+A source that only ever names one class is a rule. It has looked at every row, so its silence says something too. Any
+other source is taken to have seen only the rows that it voted on.
 """
 
 from __future__ import annotations
@@ -201,20 +201,21 @@ def weigh_votes(votes: np.ndarray, reliability: Reliability) -> np.ndarray:
 
     By Bayes' rule, a vote for k multiplies the odds of k by 1 + θ / ((1 − θ)·π_k). A rule for v that covers the share c
     of the rows is silent on class k with the chance 1 − c · (1 − θ + θ·[k = v] / π_k).
+
+    Silence counts only where every source is silent. Rules for one class tend to miss the same rows, so their silences
+    together would outweigh a vote that they don't deserve to.
     """
     coverage, skill, copies, prior = reliability
     n_sources, n_classes = coverage.shape
     skill = skill[:, None]
+    is_rule = find_rules(coverage)[:, None]
     vote_gain = np.log1p(skill / (1 - skill) / prior)
     fire_rate = coverage.sum(axis=1, keepdims=True) * (1 - skill) + coverage * skill / prior
-    silence = np.log(np.maximum(1 - fire_rate, LEAST_MISS_RATE)) * find_rules(coverage)[:, None]
+    silence = np.log(np.maximum(1 - fire_rate, LEAST_MISS_RATE)) * is_rule
     vote_gain, silence = vote_gain / copies[:, None], silence / copies[:, None]
 
-    # Start from a row on which every source is silent. Each vote adds its gain, and takes its source's silence back.
-    one_hot = vote_matrix(votes, n_classes)
     named = np.repeat(np.arange(n_classes), n_sources)
     gain_by_vote = sparse.csr_array((vote_gain.T.ravel(), (np.arange(len(named)), named)), (len(named), n_classes))
-    voted = sparse.csr_array(votes != NO_VOTE, dtype=np.float32)
-    evidence = (one_hot @ gain_by_vote.astype(np.float32)).toarray()
-    evidence += silence.sum(axis=0).astype(np.float32) - voted @ silence.astype(np.float32)
+    evidence = (vote_matrix(votes, n_classes) @ gain_by_vote.astype(np.float32)).toarray()
+    evidence[(votes == NO_VOTE).all(axis=1)] = silence.sum(axis=0)
     return evidence - evidence.max(axis=1, keepdims=True, initial=-np.inf)

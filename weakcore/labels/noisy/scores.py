@@ -8,7 +8,6 @@ import numpy as np
 
 from weakcore.labels.metrics import Draws, Resampler, ratio
 from weakcore.labels.noisy.likelihood import Votes
-from weakcore.labels.noisy.reliability import find_rules
 from weakcore.labels.scores import Scores
 
 LEAST_SHARED = 0.2
@@ -81,8 +80,6 @@ def _most_shared(labels: Votes) -> float:
     Rows without votes count as open as far as the votes come from rules: the rows that rules miss are unlike those
     that they find, while people are given rows at random.
     """
-    votes_cast = labels.coverage.sum(axis=1)
-    from_rules = votes_cast @ find_rules(labels.coverage) / max(votes_cast.sum(), 1e-12)
-    weight = labels.weight * np.where(labels.is_marked, 1, from_rules + 1e-9)
+    weight = labels.weight * np.where(labels.is_marked, 1, labels.rule_share + 1e-9)
     settled = np.sqrt(_reliability(labels.vote_posterior, weight))
     return float(1 - (1 - LEAST_SHARED) * settled)

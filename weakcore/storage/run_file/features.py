@@ -94,13 +94,18 @@ class TermsRecord(Record, tag="terms"):
     blank: bool
     terms: tuple[str, ...]
     idf: np.ndarray
+    hidden: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, encoder: TextEncoder) -> Self:
-        return cls(column=encoder.column, blank=encoder.has_blanks, terms=encoder.terms, idf=encoder.idf)
+        return cls(
+            column=encoder.column, blank=encoder.has_blanks, terms=encoder.terms, idf=encoder.idf, hidden=encoder.hidden
+        )
 
     def restore(self) -> TextEncoder:
-        return TextEncoder(column=self.column, has_blanks=self.blank, terms=self.terms, idf=self.idf)
+        return TextEncoder(
+            column=self.column, has_blanks=self.blank, terms=self.terms, idf=self.idf, hidden=self.hidden
+        )
 
 
 ENCODER_RECORDS: dict[type, Any] = {CategoryEncoder: CategoryRecord, DateEncoder: DateRecord, TextEncoder: TermsRecord}

@@ -17,6 +17,7 @@ from weakcore.storage.run_file.record import Record
 from weakcore.storage.run_file.scorers import BagModelRecord, ScorerRecord, learner_record
 from weakcore.storage.run_file.source import SourceRecord
 from weakcore.storage.run_file.spec import SpecRecord
+from weakcore.storage.run_file.text import TextModelRecord
 from weakcore.storage.run_file.timeline import TimelineRecord
 from weakcore.storage.run_file.true_labels import AnswerRecord, KnownRecord, SecondModelRecord, TaughtRecord
 from weakcore.training import Fit
@@ -29,6 +30,7 @@ class RunRecord(Record, kw_only=True):
 
     features: FeaturesRecord
     scorer: ScorerRecord
+    text_scorer: TextModelRecord | None = None
     bag_scorer: BagModelRecord | None
     calibration_slope: np.ndarray = field(default_factory=lambda: np.ones(1))
     calibration_offset: np.ndarray = field(default_factory=lambda: np.zeros(1))
@@ -68,6 +70,7 @@ class RunRecord(Record, kw_only=True):
             labels=LabelsRecord.of(fit.labels),
             features=FeaturesRecord.of(model.features),
             scorer=learner_record(model.scorer),
+            text_scorer=None if model.text is None else TextModelRecord.of(model.text),
             bag_scorer=None if model.bags is None else BagModelRecord.of(model.bags),
             calibration_slope=model.calibration.slope,
             calibration_offset=model.calibration.offset,
@@ -100,6 +103,7 @@ class RunRecord(Record, kw_only=True):
             features=self.features.restore(),
             scorer=self.scorer.restore(),
             threshold=self.threshold,
+            text=None if self.text_scorer is None else self.text_scorer.restore(),
             bags=None if self.bag_scorer is None else self.bag_scorer.restore(),
             calibration=Calibration(self.calibration_slope, self.calibration_offset),
         )
