@@ -13,6 +13,7 @@ def main() -> None:
             st.Page("pages/labels.py", title="Labels", icon=":material/label:"),
             st.Page("pages/train.py", title="Train", icon=":material/show_chart:"),
             st.Page("pages/results.py", title="Results", icon=":material/fact_check:"),
+            st.Page("pages/use.py", title="Use", icon=":material/format_list_numbered:"),
             st.Page("pages/next_steps.py", title="Next steps", icon=":material/signpost:"),
             st.Page("pages/compare.py", title="Compare", icon=":material/compare_arrows:"),
         ],

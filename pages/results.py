@@ -63,6 +63,7 @@ def downloads(opened: reviewing.OpenRun) -> None:
                 )
             opened.download("Run file", f"run{RUN_SUFFIX}", lambda: opened.store.export(opened.notes.id))
         st.space("stretch")
+        st.page_link("pages/use.py", label="Make a list of finds", icon=":material/format_list_numbered:")
         st.page_link("pages/next_steps.py", label="Spot check and next steps", icon=":material/arrow_forward:")
 
 
@@ -81,7 +82,6 @@ if breakdown := opened.remember("breakdown", None, lambda: opened.run.kind.break
 tabs = {
     "Scores": details.scores,
     **about_labels,
-    opened.run.kind.wording.finds_title: details.finds,
     **({"Bias in the marking": details.marking_bias} if opened.run.evaluation.by_bias else {}),
     "Threshold": details.threshold,
     **({"Over time": details.over_time} if opened.run.fit.timeline else {}),

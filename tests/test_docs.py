@@ -20,7 +20,7 @@ def commands(page):
         line
         for block in blocks(page, "sh")
         for line in block.splitlines()
-        if re.match("weakcore (train|predict|report)", line)
+        if re.match("weakcore (train|predict|list|report)", line)
     ]
 
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from weakcore.analysis.ranked_list import make_list
     from weakcore.errors import Cancelled, ChangedColumnsWarning, InputError
     from weakcore.estimators import (
         LCForestClassifier,
@@ -32,6 +33,7 @@ __all__ = [
     "Settings",
     "Spec",
     "load_run",
+    "make_list",
     "match_file",
     "read_table",
     "save_run",
@@ -45,6 +47,7 @@ _HOMES = {
     "Settings": "settings",
     "Spec": "runs.spec",
     "load_run": "storage.archive",
+    "make_list": "analysis.ranked_list",
     "match_file": "tables.join.match",
     "read_table": "tables.reading",
     "save_run": "storage.archive",

@@ -78,22 +78,6 @@ def marking_bias(opened: OpenRun) -> None:
         chart(bias.bias_chart(run), "bias", bias.ALT)
 
 
-def finds(opened: OpenRun) -> None:
-    beliefs, kind = opened.beliefs, opened.run.kind
-    listing = opened.remember("leads", None, lambda: beliefs.finds(reviewing.SHOWN_ROWS))
-    if not len(listing.rows):
-        st.markdown("The weak labels leave nothing open, so there is nothing to list.")
-        return
-    st.markdown(
-        kind.wording.finds_text
-        + f" The first {reviewing.SHOWN_ROWS} are shown." * (len(listing.rows) == reviewing.SHOWN_ROWS)
-    )
-    if opened.run.verdict() not in ("feasible", "marginal"):
-        st.warning(f"The verdict is “{opened.run.verdict()}”, so this list may be no better than chance.")
-    reviewing.show_listing(opened, listing, kind.wording.finds_text)
-    opened.download("Download the list", "list.csv", lambda: opened.listing_csv(beliefs.finds()))
-
-
 def threshold(opened: OpenRun) -> None:
     run, beliefs, cut = opened.run, opened.beliefs, opened.run.threshold
     left, right = st.columns(2, gap="large")
@@ -133,7 +117,7 @@ def influential_columns(opened: OpenRun) -> None:
     features = opened.run.model.features
     left, right = st.columns([3, 2])
     with left, st.card("Most influential", caption=f"Of the {count(len(features.columns), 'column')} learned from"):
-        chart(influence_chart(opened.run.influence), "influence", "The columns that move the predictions most")
+        chart(influence_chart(opened.run), "influence", "The columns that move the predictions most")
     with right, st.card("Left out"):
         constant = (
             {c.name for c in columns.described(opened.project) if c.kind == "constant"} if opened.project else set()
@@ -174,7 +158,8 @@ def learners(opened: OpenRun) -> None:
 def repeat(opened: OpenRun) -> None:
     run = opened.run
     beside = f", with {EDITS_FILE} (the rows that you marked) beside it" * bool(run.spec.edits)
-    st.markdown(f"Run this in the folder that holds {plain(run.source.name)}{beside}.")
+    files = " and ".join([run.source.name, *(join.file for join in run.source.joins)])
+    st.markdown(f"Run this in the folder that holds {plain(files)}{beside}.")
     st.code(repeat_command(run), language=None, wrap_lines=True)
     cut = "" if opened.run.user_threshold is None else f" --threshold {opened.run.user_threshold:g}"
     st.markdown(f"Add `--out run.weakcore` to keep the run. Then `weakcore predict{cut}` scores other files with it.")

@@ -117,7 +117,7 @@ def test_answers_go_to_the_run_on_the_page_though_a_newer_one_has_finished(with_
     assert [notes.title for notes in project.runs.all() if notes.answers] == ["Newer"]
 
 
-@pytest.mark.parametrize("page", ["data", "labels", "train", "results", "next_steps", "compare"])
+@pytest.mark.parametrize("page", ["data", "labels", "train", "results", "use", "next_steps", "compare"])
 def test_no_widget_of_a_closed_tab_holds_the_table(with_two_runs, page):
     """Streamlit keeps the session of the tab that closed last, and with it whatever its callbacks refer to."""
     project, _, _ = with_two_runs

@@ -18,6 +18,7 @@ from weakcore import (
     save_run,
     train,
 )
+from weakcore.charts.results import influence_chart
 from weakcore.reasons.plain import main_reasons
 
 ROWS = 900
@@ -66,9 +67,10 @@ def test_no_rows_and_blank_cells_have_reasons_too(payments):
     assert not main_reasons(run.model, table, np.arange(20), np.zeros(20, int)).reason_1.str.contains("note").any()
 
 
-def test_a_saved_run_knows_its_telling_words(payments, tmp_path):
+def test_the_influence_chart_of_a_saved_run_shows_words(payments, tmp_path):
     save_run(payments[3], tmp_path / "run")
-    assert next(iter(load_run(tmp_path / "run").word_influence["note"])) == "urgent"
+    names = influence_chart(load_run(tmp_path / "run")).layout.yaxis.ticktext
+    assert names[names.index("note") + 1] == "“urgent”"
 
 
 def test_explain_has_the_shape_of_x_and_agrees_with_the_whole_model(payments):

@@ -71,7 +71,7 @@ def test_every_tab_with_a_spot_check(case):
     tabs = tour(run.spec.method)
     assert "Feasible" not in tabs["Scores"]
     assert "contradict the assumptions" in tabs["Scores"]
-    assert run.kind.wording.finds_text in tabs[run.kind.wording.finds_title]
+    assert run.kind.wording.finds_text in said(visit("use"))
     assert "rests on them alone" in tabs["Spot check"]
 
 
@@ -81,7 +81,7 @@ def test_an_uploaded_run_shows_what_it_can(trained):
     Workspace(SECRET).uploaded_runs.add(dumps(run), "A file")
     tabs = tour("mil")
     assert run.verdict().text in tabs["Scores"]
-    assert run.kind.wording.finds_text in tabs[run.kind.wording.finds_title]
+    assert run.kind.wording.finds_text in said(visit("use"))
     assert "which this part needs" in tabs["Spot check"]
 
 

@@ -143,6 +143,7 @@ def files(tmp_path, monkeypatch):
 def test_the_repeat_command_joins_again(files, capsys):
     run = train(match_file("all.csv", "fraud.csv", append=True).joined, KNOWN)
     save_run(run, files / "first")
+    assert load_run(files / "first").left_out == {"customer": "The labels were joined by it."}
     command = repeat_command(load_run(files / "first"))
     assert "--join fraud.csv --key customer --append" in command
     assert main([*shlex.split(command)[1:], "--out", "second"]) == 0

@@ -29,7 +29,7 @@ def report_html(run: Run, finished: Mapping[str, Sweep | LearningCurves] | None 
         "verdict": results.verdict_chart(run),
         "curve": curve_chart(run.points, headline, metric, step=step, final=run.fit.evaluation.score.value),
         "threshold": decisions.threshold_chart(trade_off_curve(run), run.threshold),
-        "influence": results.influence_chart(run.influence),
+        "influence": results.influence_chart(run),
     }
     if (true := run.true_scores.get(headline)) is not None:
         figures["true"] = curve_chart(run.points, headline, metric, true=True, step=step, final=true)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -12,7 +12,7 @@ from weakcore.evaluation.intervals import Estimate
 from weakcore.events import LearnerScore
 from weakcore.runs.run import Run
 
-MOST_COLUMNS = 15
+MOST_COLUMNS = MOST_WORDS = 15
 
 
 def dots(estimates: Sequence[Estimate], places: Sequence[Any], colour: str | Sequence[str], **more: Any) -> go.Scatter:
@@ -75,16 +75,19 @@ def spot_check_chart(run: Run) -> go.Figure:
     return rows_figure(*traces, names=list(lines), x=f"{run.headline_title}, with its 90% interval")
 
 
-def influence_chart(influence: Mapping[str, float]) -> go.Figure:
-    names = list(influence)[:MOST_COLUMNS]
-    bars = go.Bar(
-        x=[influence[name] for name in names],
-        orientation="h",
-        marker_color=WEAK.colour,
-        hovertemplate="%{x:.3f}<extra></extra>",
-    )
-    title = "How far shuffling the column moves a probability"
-    return rows_figure(bars, names=[literal(name, 28) for name in names], row=26, x=title, margin_t=8)
+def influence_chart(run: Run) -> go.Figure:
+    """A bar for each column, and under a text column one for each of its words."""
+    columns = list(run.influence.items())[:MOST_COLUMNS]
+    n_texts = sum(name in run.word_influence for name, _ in columns)
+    lines = []
+    for name, value in columns:
+        lines.append((literal(name, 28), value, WEAK.colour))
+        for word, fall in list(run.word_influence.get(name, {}).items())[: MOST_WORDS // max(n_texts, 1)]:
+            lines.append((f"“{literal(word, 26)}”", fall, ACCENT))
+    names, values, colours = zip(*lines, strict=True)
+    bars = go.Bar(x=values, orientation="h", marker_color=colours, hovertemplate="%{x:.3f}<extra></extra>")
+    change = "shuffling the column, or taking out the word," if n_texts else "shuffling the column"
+    return rows_figure(bars, names=names, row=26, x=f"How far {change} moves a probability", margin_t=8)
 
 
 def blend_chart(learners: Sequence[LearnerScore]) -> go.Figure:

@@ -14,6 +14,7 @@ import msgspec
 import pandas as pd
 from tqdm import tqdm
 
+from weakcore.analysis.ranked_list import make_list
 from weakcore.cli.joining import match_as_given, with_second_files
 from weakcore.errors import InputError
 from weakcore.events import Event, Progress
@@ -83,6 +84,15 @@ def predict(args: Namespace) -> None:
         print(difference_table(run, differences).to_string(index=False), file=sys.stderr)
 
 
+def write_list(args: Namespace) -> None:
+    run = load_run(args.run)
+    _check_outputs([args.out], [args.run, args.data, *(args.data.parent / join.file for join in run.source.joins)])
+    found = make_list(run, args.data, args.top, args.precision)
+    write_atomically(args.out, found.to_file(args.out))
+    summary = {"rows": len(found), "hits": msgspec.to_builtins(found.hits), "warning": found.warning}
+    _print(json.dumps(summary) if args.json else fill(" ".join([*found.describe(), found.warning]), 100))
+
+
 def match(args: Namespace) -> None:
     if not args.join:
         raise InputError("Name the second file with --join FILE.")
@@ -100,6 +110,9 @@ def report(args: Namespace) -> None:
 
     _check_outputs([args.out], [args.run])
     write_atomically(args.out, report_html(load_run(args.run)).encode())
+
+
+COMMANDS = {"train": train, "predict": predict, "list": write_list, "match": match, "report": report}
 
 
 def _spec(args: Namespace) -> Spec:

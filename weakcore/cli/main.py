@@ -113,6 +113,15 @@ def parser() -> argparse.ArgumentParser:
         "--accept-changes", action="store_true", help="score the file though columns have changed their meaning"
     )
 
+    listing = commands.add_parser("list", help="write a run's likeliest new finds, with reasons")
+    listing.add_argument("run", type=Path, metavar="RUN")
+    listing.add_argument("data", type=Path, metavar="DATA", help="the table that the run was trained on")
+    listing.add_argument("--out", type=Path, required=True, metavar="LIST.xlsx", help="may also end in .csv")
+    length = listing.add_mutually_exclusive_group()
+    length.add_argument("--top", type=int, metavar="N", help="list so many (default: 100)")
+    length.add_argument("--precision", type=float, metavar="P", help="list as many as keep this share right")
+    listing.add_argument("--json", action="store_true", help="print the length and the expected hits as JSON")
+
     report = commands.add_parser("report", help="write a saved run's report, one HTML file that opens offline")
     report.add_argument("run", type=Path, metavar="RUN")
     report.add_argument("--out", type=Path, required=True, metavar="REPORT.html")
@@ -145,7 +154,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.command is None:
             import_module("weakcore.cli.launch").open_app(args.port)
         else:
-            getattr(import_module("weakcore.cli.commands"), args.command)(args)
+            import_module("weakcore.cli.commands").COMMANDS[args.command](args)
     except InputError as error:
         print(f"weakcore: {error}", file=sys.stderr)
         return 2

@@ -10,8 +10,14 @@ import numpy as np
 from weakcore.findings import Finding
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.metrics import Draws, Resampler
+from weakcore.labels.odds import shift_to_match, shifted_mean
 
 Labels = TypeVar("Labels", bound=WeakLabels)
+
+POSTERIOR_ODDS = (0.75, 4)
+"""The range reaches further up: wrong weak labels make a model too modest, and a posterior that trusts them more so."""
+LOW_END = 0.05
+"""Of a 90% interval."""
 
 
 class Bias(NamedTuple):
@@ -44,6 +50,32 @@ class Scores(ABC, Generic[Labels]):
         """If only predictions above the threshold are acted on."""
         draws = self.estimate(labels, probability, labels.target.decide(probability, threshold), resampler)
         return {name: draws[name].clip(0, 1) for name in ("precision", "recall")}
+
+    def finds_precision(
+        self, labels: Labels, probability: np.ndarray, listed: np.ndarray, resampler: Resampler
+    ) -> np.ndarray:
+        """Draws of the share of the (n, K) `listed` cells that are true. They are the surest of `Kind.finds`.
+
+        By default it is their mean posterior, in a range that allows for three faults:
+
+        - Their odds may be off by the factors `POSTERIOR_ODDS`.
+        - Weak labels that speak against a find may mean nothing, which leaves the probability without them.
+        - The model may be sure and wrong. If its predictions are right less often than it believes, by the low end of
+          their estimated precision, the finds may fall short by the same share.
+        """
+        weight = np.broadcast_to(labels.weight[:, None], listed.shape)
+        posterior = labels.posterior(labels.target.link(probability))[listed]
+        without_labels = np.average(probability[listed], weights=weight[listed])
+        doubted = max(float(shift_to_match(posterior, without_labels, weight[listed])), 0)
+        low, high = np.log(POSTERIOR_ODDS)
+        mean_posterior = shifted_mean(posterior, resampler.between(low, 0.0, high + doubted), weight[listed])
+
+        cut = labels.target.cut_in_force(0.5)
+        if not (flagged := labels.target.decide(probability, cut)).any():
+            return mean_posterior
+        least_precision = np.quantile(self.precision_recall(labels, probability, cut, resampler)["precision"], LOW_END)
+        believed_precision = np.average(probability[flagged], weights=weight[flagged])
+        return mean_posterior * resampler.between(min(least_precision / believed_precision, 1), 1.0, 1.0).clip(0)
 
     def priors(self, labels: Labels, probability: np.ndarray) -> np.ndarray:
         """(K,) each output's share of the rows: by default, the mean posterior."""

@@ -20,7 +20,7 @@ from weakcore.model import Model
 from weakcore.reasons.variants import Variants, log_odds, score_variants
 from weakcore.reasons.words import text_columns
 
-VARIANTS_A_ROW = 48
+VARIANTS_A_ROW = 40
 """The predictions that one row's reasons may cost. The columns share them out as reference values."""
 MOST_VALUES = 7
 """More reference values hardly change which columns come first."""

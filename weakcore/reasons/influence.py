@@ -21,6 +21,8 @@ COLUMNS_A_BATCH = 50
 """The shuffled copies for so many columns are held at once."""
 MOST_WORDS = 15
 """As many as a chart shows."""
+LEAST_SHARE = 0.1
+"""A word that does less than this share of what the strongest does, over all rows, is likely to be noise."""
 LEAST_ROWS = 3
 """A word in fewer of the sample's rows may be somebody's name or number, which a report must not hold."""
 
@@ -75,6 +77,7 @@ def word_influence(model: Model, sample: pd.DataFrame) -> dict[str, dict[str, fl
         found = word_effects(model, rows, column, model.probability(rows).argmax(axis=1))
         falls = pd.Series(found.before - found.after).groupby(found.word).agg(["sum", "mean", "size"])
         telling = falls[(falls["size"] >= LEAST_ROWS) & (falls["sum"] > 0)].nlargest(MOST_WORDS, "sum")
+        telling = telling[telling["sum"] >= LEAST_SHARE * telling["sum"].max()]
         by_column[column] = {str(word): fall for word, fall in telling["mean"].sort_values(ascending=False).items()}
     return by_column
 

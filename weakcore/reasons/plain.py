@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -21,15 +21,25 @@ LEAST_SHARE = 0.15
 """Nor is one with less than this share of the effect of the row's strongest."""
 MOST_CHARACTERS = 60
 """Of a cell that is quoted."""
+BATCH_ROWS = 2_000
+"""A long list is explained in parts, which bounds the memory."""
 
 
 def main_reasons(
-    model: Model, table: Table, rows: np.ndarray, outputs: np.ndarray, influential: Iterable[str] = ()
+    model: Model, table: Table, rows: np.ndarray, outputs: np.ndarray, influential: Collection[str] = ()
 ) -> pd.DataFrame:
     """`reason_1` to `reason_3` for the (n,) `outputs` of these rows, strongest first, and blank if there are fewer.
 
     In a wide table the `influential` columns are tried first.
     """
+    parts = np.array_split(np.arange(len(rows)), len(rows) // BATCH_ROWS + 1)
+    batches = [_reasons(model, table, rows[part], outputs[part], influential) for part in parts]
+    return pd.concat(batches, ignore_index=True)
+
+
+def _reasons(
+    model: Model, table: Table, rows: np.ndarray, outputs: np.ndarray, influential: Collection[str]
+) -> pd.DataFrame:
     sampled = spread(len(table.frame), REFERENCE_ROWS)
     frame, sample = (learned_columns(model, table.frame.iloc[some]) for some in (rows, sampled))
     written, sample_written = (learned_columns(model, table.as_written(some)) for some in (rows, sampled))
@@ -39,9 +49,8 @@ def main_reasons(
 
     words = {}
     for name in text_columns(model):
-        words[name], strongest = _telling_words(model, frame, name, outputs)
-        # A word can raise a score that the rest of its text lowers.
-        effects[:, position[name]] = np.where(strongest > 0, np.maximum(effects[:, position[name]], strongest), 0)
+        at = position[name]
+        words[name], effects[:, at] = _telling_words(model, frame, name, outputs, effects[:, at])
 
     first = np.argsort(-effects, axis=1, kind="stable")[:, :MOST_REASONS]
     strength = np.take_along_axis(effects, first, axis=1)
@@ -63,17 +72,26 @@ def _stands_out(effect: np.ndarray, strongest: np.ndarray) -> np.ndarray:
 
 
 def _telling_words(
-    model: Model, frame: pd.DataFrame, column: str, outputs: np.ndarray
+    model: Model, frame: pd.DataFrame, column: str, outputs: np.ndarray, whole_text: np.ndarray
 ) -> tuple[dict[int, str], np.ndarray]:
-    """For each row that has any, its strongest words in quotes; and the (n,) effect of the first, or 0."""
+    """For each row that has any, its strongest words in quotes; and the (n,) effect of those words together.
+
+    That is the sum of theirs. Picking the strongest flatters it, so it may pass the effect of the `whole_text` only as
+    far as one word does.
+    """
     found = word_effects(model, frame, column, outputs)
     effect, strongest = found.effect, np.zeros(len(frame))
     np.maximum.at(strongest, found.row, np.where(effect >= LEAST_EFFECT, effect, 0))
     order = np.argsort(-effect, kind="stable")
     telling: dict[int, list[str]] = {}
+    total = np.zeros(len(frame))
     for i in order[_stands_out(effect, strongest[found.row])[order]]:
-        telling.setdefault(found.row[i], []).append(f"“{_spell(found.word[i])}”")
-    return {row: ", ".join(words[:MOST_WORDS]) for row, words in telling.items()}, strongest
+        if len(words := telling.setdefault(found.row[i], [])) < MOST_WORDS:
+            words.append(f"“{_spell(found.word[i])}”")
+            total[found.row[i]] += effect[i]
+    return {row: ", ".join(words) for row, words in telling.items()}, np.minimum(
+        total, np.maximum(whole_text, strongest)
+    )
 
 
 def _usual(cells: pd.Series, written: pd.Series) -> str | None:

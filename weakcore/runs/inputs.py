@@ -77,6 +77,13 @@ def feature_frame(table: Table, spec: Spec) -> pd.DataFrame:
     return table.frame.drop(columns=table.frame.columns[sorted(reserved | (unfit - put_back))])
 
 
+def left_out_by_joins(table: Table, spec: Spec) -> dict[str, str]:
+    """The table's own columns that `feature_frame` lacks only because of a second file, with the reasons."""
+    chosen = table.frame.columns[list(find_columns(table.frame, (*spec.reserved, *spec.keep)).values())]
+    unchosen = set(table.own_columns) - set(chosen)
+    return {name: why for name, why in table.left_out_by_joins(spec.label).items() if name in unchosen}
+
+
 def _groups(table: Table, spec: Spec) -> np.ndarray | None:
     """Rows that got their label through one key have it in common, so they are a group unless the user names others."""
     if spec.group is not None:

@@ -37,6 +37,8 @@ class Source(Struct, frozen=True):
     scales: dict[str, str] = {}
     """Which of the learned columns held percentages, and which fractions."""
     joins: tuple[Join, ...] = ()
+    left_out: dict[str, str] = {}
+    """The table's own columns that those joins made unfit to learn from, with the reasons."""
 
 
 class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
@@ -158,7 +160,8 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
     def left_out(self) -> dict[str, str]:
         """What `keep` would put back, with the reasons: the columns left out, and the texts that lost some words."""
         giveaways = [one for one in self.fit.evaluation.findings if isinstance(one, GiveAway) and not one.serious]
-        return {name: one.text for one in giveaways for name in one.columns} | self.model.features.left_out
+        with_giveaways = {name: one.text for one in giveaways for name in one.columns}
+        return self.source.left_out | with_giveaways | self.model.features.left_out
 
     @property
     def headline_title(self) -> str:

@@ -15,7 +15,7 @@ from weakcore.events import Event
 from weakcore.learners.callback import Callback
 from weakcore.reasons.influence import influence, influence_sample, word_influence
 from weakcore.runs.curves import CurveRecorder
-from weakcore.runs.inputs import feature_frame, fit_inputs, read_known, read_labels
+from weakcore.runs.inputs import feature_frame, fit_inputs, left_out_by_joins, read_known, read_labels
 from weakcore.runs.run import Answers, Run, Source
 from weakcore.runs.spec import Spec
 from weakcore.tables.percents import scales
@@ -66,6 +66,7 @@ def train(
             notes=table.notes,
             scales=scales(table, model.features.numbers.columns),
             joins=tuple(joined.join for joined in table.joins),
+            left_out=left_out_by_joins(table, spec),
         ),
         fit=fitted,
         points=tuple(recorder.points),

@@ -13,7 +13,7 @@ from weakcore.parallel import each
 from weakcore.tables.numbers import cast_all
 from weakcore.tables.table import Table
 from weakcore.tables.text import Text
-from weakcore.tables.typed_export import to_parquet, to_workbook, typed_where_lossless
+from weakcore.tables.typed_export import SCORED, Sheet, to_parquet, to_workbook, typed_where_lossless
 
 _FORMULA = r"^\s*[=+\-@＝＋－＠]|^[\t\r]"
 _HARMLESS = (
@@ -21,32 +21,35 @@ _HARMLESS = (
 )
 """Cells that start as a formula does, but are only a sign, a number or a duration."""
 _CHUNK_ROWS = 50_000  # Each thread writes this many at a time, which keeps a chunk within Arrow's 2 GB for a string.
-_TYPED_FORMATS = {".parquet": to_parquet, ".xlsx": to_workbook}
 
 
 def export_csv(table: Table, added: pd.DataFrame) -> bytes:
     """The user's rows and columns as written, then ours."""
-    return frame_to_csv(_beside(table.written, added, table), table)
+    return frame_to_csv(beside(table.written, added, table), table)
 
 
-def export_file(table: Table, added: pd.DataFrame, path: Path) -> bytes:
+def export_file(
+    table: Table, added: pd.DataFrame, path: Path, ours_first: bool = False, sheet: Sheet = SCORED
+) -> bytes:
     """`export_csv`, in the format that the ending of `path` names."""
-    theirs = typed_where_lossless(table) if path.suffix.lower() in _TYPED_FORMATS else table.written
-    return frame_to_file(_beside(theirs, added, table), table, path)
+    theirs = typed_where_lossless(table) if path.suffix.lower() in (".xlsx", ".parquet") else table.written
+    return frame_to_file(beside(theirs, added, table, ours_first), table, path, sheet)
 
 
-def frame_to_file(frame: pd.DataFrame, like: Table | None, path: Path) -> bytes:
+def frame_to_file(frame: pd.DataFrame, like: Table | None, path: Path, sheet: Sheet = SCORED) -> bytes:
     """A workbook for .xlsx, Parquet for .parquet, and otherwise text: with tabs for .tsv, and gzipped for .gz."""
     ending = path.suffix.lower()
-    if ending in _TYPED_FORMATS:
-        return _TYPED_FORMATS[ending](frame)
+    if ending == ".xlsx":
+        return to_workbook(frame, sheet)
+    if ending == ".parquet":
+        return to_parquet(frame)
     if ending == ".gz":
         return gzip.compress(frame_to_file(frame, like, path.with_suffix("")), compresslevel=6, mtime=0)
     return frame_to_csv(frame, like, tabs=ending == ".tsv")
 
 
-def _beside(theirs: pd.DataFrame, added: pd.DataFrame, table: Table) -> pd.DataFrame:
-    """A name of ours that is taken gets the prefix weakcore_."""
+def beside(theirs: pd.DataFrame, added: pd.DataFrame, table: Table, ours_first: bool = False) -> pd.DataFrame:
+    """The user's columns and ours. A name of ours that is taken gets the prefix weakcore_."""
     taken = {name.casefold() for name in table.frame.columns}
     names = []
     for name in map(str, added.columns):
@@ -54,7 +57,7 @@ def _beside(theirs: pd.DataFrame, added: pd.DataFrame, table: Table) -> pd.DataF
             name = f"weakcore_{name}"
         names.append(name)
     ours = added.set_axis(names, axis=1).set_axis(theirs.index)
-    return pd.concat([theirs, ours], axis=1)
+    return pd.concat([ours, theirs] if ours_first else [theirs, ours], axis=1)
 
 
 def frame_to_csv(frame: pd.DataFrame, like: Table | None = None, tabs: bool = False) -> bytes:

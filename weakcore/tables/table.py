@@ -74,6 +74,13 @@ class Table:
         frame, written = self.frame.head(rows), self.written.head(rows)
         return replace(self, frame=frame, written=written, row_ids=self.row_ids[:rows], misfits=misfits)
 
+    def take(self, rows: np.ndarray) -> "Table":
+        """These rows, in this order, for an export. Unlike a table that was read, its ids may fall or repeat."""
+        frame, written = (cells.iloc[rows].reset_index(drop=True) for cells in (self.frame, self.written))
+        misfits = {name: np.flatnonzero(np.isin(rows, positions)) for name, positions in self.misfits.items()}
+        misfits = {name: positions for name, positions in misfits.items() if len(positions)}
+        return replace(self, frame=frame, written=written, row_ids=self.row_ids[rows], misfits=misfits)
+
     def as_written(self, rows: np.ndarray) -> pd.DataFrame:
         """These rows of `written_by_name`."""
         return self.written_by_name.iloc[rows]

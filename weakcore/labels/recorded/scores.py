@@ -66,6 +66,18 @@ class RecordedScores(Scores[RecordedLabels]):
         true_positives = resampler.mixture(by_curve.true_positives, labels.curve_chance)
         return Confusion(true_positives, flagged, resampler.mixture(prior, labels.curve_chance))
 
+    def finds_precision(
+        self, labels: RecordedLabels, probability: np.ndarray, listed: np.ndarray, resampler: Resampler
+    ) -> np.ndarray:
+        """Of all cells that would be listed if unrecorded, the new finds are the true ones less the recorded."""
+        unrecorded = replace(labels, observed=np.zeros_like(labels.observed))
+        chance = unrecorded.posterior(labels.target.link(probability))
+        flagged = chance >= chance[listed].min()
+        confusion = self.confusion(labels, flagged, resampler)
+        true_cells = ratio(confusion.true_positives, confusion.flagged) * resampler.total(flagged)
+        new_finds = (true_cells - resampler.total(flagged & labels.observed)).sum(axis=1)
+        return ratio(new_finds, resampler.total(listed.sum(axis=1))).clip(0, 1)
+
     def check_given_frequency(self, labels: Recorded, probability: np.ndarray, claim: str) -> list[Finding]:
         """Whether the held-out rows speak against the frequency that follows from the user's `claim`."""
         if not labels.frequency_is_given or not labels.observed.any():

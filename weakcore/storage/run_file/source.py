@@ -16,6 +16,7 @@ class SourceRecord(Record):
     notes: tuple[str, ...]
     scales: dict[str, str] = field(default_factory=dict)
     joins: tuple[JoinRecord, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, source: Source) -> Self:
@@ -25,6 +26,7 @@ class SourceRecord(Record):
             notes=source.notes,
             scales=source.scales,
             joins=tuple(map(JoinRecord.of, source.joins)),
+            left_out=source.left_out,
         )
 
     def restore(self) -> Source:
@@ -34,4 +36,5 @@ class SourceRecord(Record):
             notes=self.notes,
             scales=self.scales,
             joins=tuple(join.restore() for join in self.joins),
+            left_out=self.left_out,
         )

@@ -167,7 +167,9 @@ class Match:
             )
         row_keys, giveaways = found.table_codes, {}
         if join.appended:
-            rows = np.searchsorted(self.file.row_ids, join.appended)
+            rows = np.flatnonzero(np.isin(self.file.row_ids, join.appended))
+            if len(rows) < len(join.appended):
+                raise InputError(f"{join.file} has lost rows that were appended from it. Use the file as it was.")
             table = append_rows(table, self.file, self._shared, rows, join.appended_ids(len(table.joins)))
             giveaways = find_giveaways(table, len(rows), self.matched_rows)
             giveaways.pop(join.key, None)
