@@ -81,14 +81,13 @@ def _remove() -> None:
 
 
 def preview(project: Project, waiting: Pending) -> None:
-    from weakcore.tables.join.match import type_second_file
-    from weakcore.tables.reading import read_cells
+    from weakcore.tables.join.second_file import read_second_cells, type_second_file
 
     def reread(options: ReadOptions) -> None:
         waiting.options = options
 
     def read() -> tuple[Cells, Table]:
-        cells = read_cells(waiting.data, waiting.options, earlier=project.table.options)
+        cells = read_second_cells(project.table, waiting.data, waiting.options)
         return cells, type_second_file(project.table, waiting.name, cells)
 
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -16,7 +16,7 @@ from weakcore.runs.inputs import fit_inputs, read_labels
 from weakcore.storage.project import Project, Saved
 from weakcore.storage.second_files import add_second_file, remove_last_file
 from weakcore.storage.workspace import Workspace
-from weakcore.tables.join.match import type_second_file
+from weakcore.tables.join.second_file import type_second_file
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.reading import read_cells
 
@@ -70,6 +70,13 @@ def test_the_key_is_suggested_by_its_values_and_not_fooled_by_counters_or_flags(
         match_file(read(table), read(fraud[["case", "active"]]))
     with pytest.raises(InputError, match="No key of fraud"):
         _ = match_file(read(table), read(fraud), "customer", "case").joined
+
+
+def test_a_bare_list_of_ids_loses_none_to_the_header(tmp_path):
+    table = pd.DataFrame({"customer": [f"C{number}" for number in range(50)], "x": np.linspace(0, 1, 50)})
+    for text in ("C3\nC9\nC30\n", "known\nC3\nC9\nC30\n"):
+        (tmp_path / "known.txt").write_text(text)
+        assert match_file(table, tmp_path / "known.txt").matched_rows.tolist() == [3, 9, 30]
 
 
 def test_nothing_of_the_second_file_is_learned_from_nor_its_key():

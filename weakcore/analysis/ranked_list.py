@@ -19,7 +19,8 @@ from weakcore.runs.inputs import read_labels
 from weakcore.runs.run import Run
 from weakcore.runs.scoring import read_for
 from weakcore.tables.export import beside, export_file
-from weakcore.tables.join.match import Match, read_second_file
+from weakcore.tables.join.match import Match
+from weakcore.tables.join.second_file import read_second_file
 from weakcore.tables.table import Table
 from weakcore.tables.typed_export import Sheet
 

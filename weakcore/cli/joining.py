@@ -7,7 +7,8 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from weakcore.errors import InputError
-from weakcore.tables.join.match import Match, match_file, read_second_file
+from weakcore.tables.join.match import Match, match_file
+from weakcore.tables.join.second_file import read_second_file
 from weakcore.tables.options import Ambiguous, ReadOptions
 from weakcore.tables.table import Table
 

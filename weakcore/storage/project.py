@@ -192,7 +192,8 @@ class Project(Memory):
             old_cells.unlink(missing_ok=True)
 
     def _typed(self, options: ReadOptions) -> Table:
-        from weakcore.tables.join.match import Match, type_second_file
+        from weakcore.tables.join.match import Match
+        from weakcore.tables.join.second_file import type_second_file
         from weakcore.tables.reading import table_from_cells
 
         table = table_from_cells(self.saved.name, self.cells(options))

@@ -16,30 +16,16 @@ from weakcore.errors import InputError
 from weakcore.tables.join.append import append_rows, check_can_append, comparable, find_giveaways, shared_columns
 from weakcore.tables.join.choices import Join, Joined
 from weakcore.tables.join.keys import KeyMatch, match_keys
+from weakcore.tables.join.second_file import read_second_file
 from weakcore.tables.join.suggest import suggest_key
 from weakcore.tables.options import ReadOptions
-from weakcore.tables.reading import DETECT, Cells, read_table, table_from_cells
+from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
 from weakcore.tables.text import as_text, name_key, quoted
 from weakcore.wording import count
 
 Given = Table | pd.DataFrame | Path | str
 _EXAMPLES = 5
-
-
-def _is_typed_in(table: Table) -> Callable[[str], bool]:
-    """Which of a second file's columns matter, as `read_table` asks: those that may extend numbers or dates."""
-    typed = {name_key(str(name)) for name, cells in table.frame.items() if cells.dtype.kind != "O"}
-    return lambda column: name_key(column) in typed
-
-
-def read_second_file(table: Table, source: Path | str | bytes, name: str = "", options: ReadOptions = DETECT) -> Table:
-    return read_table(source, name, options, _is_typed_in(table), earlier=table.options)
-
-
-def type_second_file(table: Table, name: str, cells: Cells) -> Table:
-    """`read_second_file`, for a file that has been split into cells."""
-    return table_from_cells(name, cells, _is_typed_in(table), earlier=table.options)
 
 
 def match_file(
