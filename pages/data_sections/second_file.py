@@ -25,6 +25,8 @@ if TYPE_CHECKING:  # pandas is imported once there is a table, so that the page 
     from weakcore.tables.table import Table
 
 SHOWN_KEYS = 1000
+TRUE_LABELS = {"known": "True labels, to learn from", "truth": "True labels, only to compare with"}
+"""By the field of the spec that names them."""
 KEY_COLUMNS = {
     "key": "Key in the file",
     "matched": "Matched",
@@ -162,7 +164,7 @@ def _show_match(match: Match) -> None:
 
 
 def _confirm(match: Match, cells: Cells, waiting: Pending) -> None:
-    from weakcore.marking.second_file import TRUTH, Use, suggest_use
+    from weakcore.marking.second_file import Use, suggest_use
 
     try:
         joined = match.joined.joins[-1]
@@ -172,7 +174,7 @@ def _confirm(match: Match, cells: Cells, waiting: Pending) -> None:
     for name, why in joined.giveaways.items():
         st.warning(plain(f"'{name}' will not be learned from. {why}"), icon=":material/warning:")
     suggested = waiting.memory.remember("use", match, lambda: suggest_use(match.joined))
-    roles = {method: kind.wording.title for method, kind in KINDS.items()} | {TRUTH: "True labels, to compare with"}
+    roles = {method: kind.wording.title for method, kind in KINDS.items()} | TRUE_LABELS
     first, second = st.columns(2)
     role = first.selectbox("What the file holds", list(roles), list(roles).index(suggested.role), roles.__getitem__)
     hint = f"{plain(joined.columns[0])} says yes on every row that is in the file."

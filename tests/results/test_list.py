@@ -44,6 +44,19 @@ def test_expected_hits_are_near_the_truth_and_answer_to_a_precision(method):
     assert size == len(ranking) or ranking.curve.hits(size + 20).value < 0.9 * (size + 20)
 
 
+@pytest.mark.parametrize("answers", [["yes"], ["yes", "no"]])
+def test_rows_whose_true_label_is_known_are_no_new_finds(answers):
+    rng = np.random.default_rng(0)
+    truth = rng.random(1500) < 0.3
+    words = pd.Series(np.where(truth, "yes", "no"))
+    known = words.where(words.isin(answers) & (rng.random(1500) < 0.4))
+    frame = pd.DataFrame({"x": rng.normal(5 * truth), "seen": truth & (rng.random(1500) < 0.4), "known": known})
+    spec = Spec(method="pu", label=("seen",), known=("known",), settings=Settings(preset="quick", marking="random"))
+    found = make_list(train(frame, spec), top=400)
+    assert known[found.listing.rows].isna().all()
+    assert abs(found.hits.value - truth[found.listing.rows].sum()) < 45
+
+
 def test_complete_labels_promise_no_finds():
     x = np.random.default_rng(0).normal(size=400)
     frame = pd.DataFrame({"x": x, "seen": (x > 0.5).astype(int)})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy.stats import binom
 
 from weakcore.analysis.beliefs import Listing
 from weakcore.evaluation.intervals import TAIL, Estimate
-from weakcore.labels.odds import shift_to_match, shifted_mean
+from weakcore.labels.odds import SHIFTS, shift_to_match, shifted_mean
 from weakcore.runs.run import Run
 
 N_SIZES = 40
@@ -19,6 +20,11 @@ LEAST_HELD_OUT = 100
 """A list with fewer held-out entries is too short to be measured on its own."""
 LEAST_SHARE_OF_FINDS = 0.5
 """So is one with less than this share of all the expected finds: it holds too few of the labels."""
+_ANY_SHIFT = np.r_[0, SHIFTS]
+"""If no entry at all was held out, nothing says how far their chances can be trusted."""
+
+ShareRight = Callable[[np.ndarray], np.ndarray]
+"""From (m, K) bool cells of the held-out rows to the share that is true: its value, and then draws of it."""
 
 
 class HitsCurve(NamedTuple):
@@ -31,26 +37,23 @@ class HitsCurve(NamedTuple):
     def of(cls, run: Run, listing: Listing) -> Self:
         """`listing` is all of the run's finds, surest first."""
         held_out, n_finds = run.fit.held_out, len(listing.rows)
-        bootstrap = held_out.bootstrap()
         if not n_finds:
-            return cls(np.zeros(1, int), np.zeros((1 + bootstrap.n_resamples, 1)))
+            return cls(np.zeros(1, int), np.zeros((2, 1)))
+        by_true_labels = run.update.counts
+        share_right = _by_true_labels(run) if by_true_labels else _by_weak_labels(run)
         place = pd.Index(held_out.rows).get_indexer(pd.Index(listing.rows))
+        is_measured = np.isin(place, run.update.truth.places) if by_true_labels else place >= 0
         rank = np.full(held_out.probability.shape, n_finds)
-        rank[place[place >= 0], listing.classes[place >= 0]] = np.flatnonzero(place >= 0)
-        probability = held_out.probability.astype(float)
-        if held_out.other_tags_shift is not None:
-            probability = run.kind.target.probability(run.kind.target.link(probability) + held_out.other_tags_shift)
+        rank[place[is_measured], listing.classes[is_measured]] = np.flatnonzero(is_measured)
 
-        def measured(size: int) -> np.ndarray:
-            if not (listed := rank < size).any():
-                return np.full(1 + bootstrap.n_resamples, listing.chance[:size].mean())
-            return run.kind.scores.finds_precision(run.fit.held_out_labels, probability, listed, bootstrap)
-
-        shortest = _shortest_measurable(listing.chance, place >= 0)
-        shift = shift_to_match(listing.chance[:shortest], measured(shortest))
+        shortest = _shortest_measurable(listing.chance, is_measured)
+        shift = _ANY_SHIFT
+        if is_measured.any():
+            shift = shift_to_match(listing.chance[:shortest], share_right(rank < shortest))
         sizes = np.unique(np.r_[np.geomspace(1, n_finds, N_SIZES).round().astype(int), shortest])
         precision = [
-            measured(size) if size >= shortest else shifted_mean(listing.chance[:size], shift) for size in sizes
+            share_right(rank < size) if size > shortest else shifted_mean(listing.chance[:size], shift)
+            for size in sizes
         ]
         hits = np.maximum.accumulate(np.column_stack(precision) * sizes, axis=1)
         return cls(np.r_[0, sizes], np.pad(hits, ((0, 0), (1, 0))))
@@ -68,6 +71,34 @@ class HitsCurve(NamedTuple):
         """The longest list of which at least this share should be right. It may be empty."""
         sizes = np.arange(self.sizes[-1] + 1)
         return int(sizes[np.interp(sizes, self.sizes, self.draws[0]) >= precision * sizes][-1])
+
+
+def _by_true_labels(run: Run) -> ShareRight:
+    def share_right(listed: np.ndarray) -> np.ndarray:
+        draws = run.update.share_right(listed)
+        return np.r_[np.median(draws), draws]
+
+    return share_right
+
+
+def _by_weak_labels(run: Run) -> ShareRight:
+    """Finds that the user knows already are not listed. They are measured with the list, and then taken away."""
+    held_out, labels, target = run.fit.held_out, run.fit.held_out_labels, run.kind.target
+    scores = target.link(held_out.probability.astype(float))
+    if held_out.other_tags_shift is not None:
+        scores = scores + held_out.other_tags_shift
+    probability, posterior, bootstrap = target.probability(scores), labels.posterior(scores), held_out.bootstrap()
+    is_known = np.zeros(run.probability.shape, bool)
+    is_known[run.true_labels.rows] = run.true_labels.values
+    known_finds = is_known[held_out.rows] & (labels.naive_labels == 0)
+
+    def share_right(listed: np.ndarray) -> np.ndarray:
+        known = known_finds & (posterior >= posterior[listed].min())
+        n_listed, n_known = (labels.weight @ cells.sum(axis=1) for cells in (listed, known))
+        together = run.kind.scores.finds_precision(labels, probability, listed | known, bootstrap)
+        return ((together * (n_listed + n_known) - n_known) / n_listed).clip(0, 1)
+
+    return share_right
 
 
 def _shortest_measurable(chance: np.ndarray, is_held_out: np.ndarray) -> int:
