@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 from msgspec.structs import replace
 
 from weakcore.tables.options import ReadOptions
@@ -29,9 +30,10 @@ def _starts_with_an_id(table: Table, cells: Cells) -> bool:
     """Whether what was taken for a column's name is a cell of the table, in a column that has ids from below it."""
     if len(cells.columns) > MOST_HEADERLESS_COLUMNS:
         return False
+    texts = [ours for _, ours in table.frame.items() if isinstance(ours.dtype, pd.StringDtype)]
     for name, column in zip(cells.column_names, cells.columns, strict=True):
         below = column.to_pylist()
-        for _, ours in table.frame.select_dtypes("str").items():
+        for ours in texts:
             if (ours == name).any() and name not in below and ours.isin(below).any():
                 return True
     return False
