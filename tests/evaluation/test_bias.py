@@ -73,7 +73,7 @@ def test_a_curve_turns_the_recall_on_marks_into_the_true_recall(curve):
 def test_what_the_user_says_of_the_marking_sets_the_chance_that_it_is_random(marking):
     prior = prior_over_curves(marking)
     assert sum(prior.values()) == pytest.approx(1)
-    assert prior[AT_RANDOM] == pytest.approx({"unknown": 0.45, "random": 1, "rule": 0}[marking], abs=0.01)
+    assert prior[AT_RANDOM] == pytest.approx({"unknown": 0.4, "random": 1, "rule": 0}[marking], abs=0.01)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -14,7 +14,7 @@ from weakcore.labels.recorded.propensity import AT_RANDOM, STEPS
 from weakcore.labels.recorded.scores import RecordedScores
 
 NOT_RANDOM = 0.15
-"""The user's word that marks are random is doubted if the data take its chance from nearly a half to under this."""
+"""The user's word that marks are random is doubted if the data take its chance to under this."""
 CLEAR_GAIN, MANY_MORE = 4, 1.5
 """A curve is worth a warning if it gains this much log-likelihood, and would mean so many times the positives."""
 BAND_EDGES = (0.03, 0.2, 0.75)

@@ -47,6 +47,10 @@ class Bins(NamedTuple):
         """(K,) the share of rows that will have a mark, once all have arrived."""
         return self.marks.sum(axis=1) / (self.rows * self.arrived).sum(axis=1).clip(TINY)
 
+    def mark_rate(self, among: np.ndarray) -> float:
+        """The same over all outputs, in the bins that this (K, bins) mask picks."""
+        return float((self.marks * among).sum() / (self.rows * self.arrived * among).sum().clip(TINY))
+
 
 def bin_by_score(observed: np.ndarray, scores: np.ndarray, weight: np.ndarray, arrived: np.ndarray) -> Bins:
     """From (n, K) marks and scores, and (n,) weights and chances of arrival. A marked row counts as one observation."""

@@ -90,11 +90,11 @@ def _tabulate(curve: Curve) -> _Table:
 
 
 AT_RANDOM = Curve(Shape.GEOMETRIC, 1)
-SHAPE_WEIGHTS = {Shape.GEOMETRIC: 1, Shape.LINEAR: 0.2, Shape.TOP_HALF: 0.4, Shape.TOP_THIRD: 0.4} | dict.fromkeys(
+SHAPE_WEIGHTS = {Shape.GEOMETRIC: 1, Shape.LINEAR: 0.1, Shape.TOP_HALF: 0.4, Shape.TOP_THIRD: 0.4} | dict.fromkeys(
     RULES, 0.5
 )
 """Steps are special cases. A linear rise fits much as a flat one does, so more of it would only outvote that."""
-CHANCE_OF_RANDOM = {"unknown": 0.45, "rule": 0.001}
+CHANCE_OF_RANDOM = {"unknown": 0.4, "rule": 0.001}
 """Even a rule's marks keep a trace of it, as a given prior can show them to be complete, which rules out any bias."""
 
 

@@ -19,7 +19,7 @@ TOO_LOW, TOO_HIGH = 0.88, 1.2
 """A given frequency is contradicted beyond these multiples of the estimated range's ends, which are not exact."""
 PLAUSIBLE = 0.02
 """That range spans marking at random, and the curves that have at least this chance."""
-POSSIBLE = 1e-9
+POSSIBLE = 1e-30
 """A bias with less chance would need some positives to be marked more than always."""
 
 
