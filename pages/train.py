@@ -104,7 +104,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         hint = "The share of true positives among all rows, marked or not, such as 0.3."
         share("prior", "Share of positives (prior)", hint, "Estimate it")
     if "theta" in kind.options:
-        hint = "How sure every forest must be before a missing tag is added."
+        hint = "How sure a layer must be before a missing tag is added."
         st.slider("Confidence needed (θ)", 0.05, 1.0, step=0.05, help=hint, width=185, **specs.field("theta"))
     hint = "\n\n".join(f"**{name.capitalize()}**: {text}" for name, text in PRESETS.items())
     preset = specs.field("preset")

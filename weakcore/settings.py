@@ -32,7 +32,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     risk: str = "unbiased"
     """PU, published preset: which risk is boosted."""
     theta: float = 0.4
-    """LCForest: how sure every forest must be before a tag is added."""
+    """LCForest: how sure a layer must be before a tag is added."""
     missing: float | None = None
     """LCForest: the share of true tags that were not recorded. None estimates it."""
     rounds: int | None = None

@@ -121,9 +121,11 @@ def _complement(labels: WeakLabels, layers: Sequence[Layer]) -> None:
         return
     st.subheader("Label complement", anchor=False)
     st.caption(
-        "Each layer adds the tags on which all its forests reach θ, and the next one learns from them. A tag's flag "
+        "Each layer adds the tags in which its confidence reaches θ, and the next one learns from them. A tag's flag "
         "is set, and its column frozen, once its count reaches the bound: an estimate of how many rows truly have it."
     )
+    if note := complement.layers_used(layers):
+        st.markdown(note)
     with st.container():
         if len(layers) > 1:  # a new layer makes a new slider, which follows it
             layers = layers[: st.slider("Layer", 1, len(layers), len(layers), key=f"layer-{len(layers)}")]
@@ -131,7 +133,8 @@ def _complement(labels: WeakLabels, layers: Sequence[Layer]) -> None:
     facts = f"**Layer {layer.number}** added {layer.added.sum():,} cells and withdrew {layer.withdrawn.sum():,}. "
     facts += f"Flags set: {layer.flagged.sum():,} of {labels.n_outputs:,}."
     if not layer.flagged.all():
-        facts += " Training stops when all are set, or sooner at the limit on layers (the preset's, or your own)."
+        unhelpful = "" if layer.helps is None else "when a layer doesn't help, "
+        facts += f" Training stops when all are set, {unhelpful}or at the limit on layers (the preset's, or your own)."
     if layer.right is not None and layer.wrong is not None and (checked := (layer.right + layer.wrong).sum()):
         facts += f" By the true labels, {layer.right.sum():,} of {checked:,} added cells are right."
     if labels.n_outputs > complement.MOST_LABELS:

@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from msgspec import structs
 
 from weakcore.charts import complement
 from weakcore.charts.curves import MOST_POINTS, curve_chart
@@ -38,3 +40,14 @@ def test_cells_are_recorded_added_or_withdrawn_and_flags_are_dated():
 
 def test_users_text_stays_text_in_a_chart():
     assert summary_chart(Summary("", "", {"<b>x</b>": 1})).data[0].x == ("&lt;b&gt;x&lt;/b&gt;",)
+
+
+@pytest.mark.parametrize(
+    ("helps", "words"),
+    [([True, False], "No further layer helped"), ([True, True, False], "Layer 3 did not"), ([True, True], "uses 2")],
+)
+def test_the_page_says_which_layers_are_used(helps, words):
+    untested = [layer(number, [[0, 1]], [False, False]) for number in range(1, len(helps) + 1)]
+    tested = [structs.replace(one, helps=verdict) for one, verdict in zip(untested, helps, strict=True)]
+    assert words in complement.layers_used(tested)
+    assert complement.layers_used(untested) == ""

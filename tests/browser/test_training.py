@@ -81,6 +81,7 @@ def test_the_curve_grows_keeps_its_zoom_and_survives_a_reload(visitor):
 
 def test_the_label_complement_follows_the_layer_slider(visitor):
     visitor.sample("lcforest_products").train().sees("added cells are right")
+    visitor.sees(re.compile(r"The model uses \d layers|No further layer helped"))
     assert visitor.chart("bounds").evaluate("plot => plot.layout.yaxis.ticktext")[0] == "eco"
     visitor.main.get_by_role("slider", name="Layer").press("Home")
     visitor.sees(re.compile(r"Layer 1 added \d+ cells and withdrew 0"))

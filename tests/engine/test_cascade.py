@@ -84,4 +84,5 @@ def test_theta_drives_training():
     low, high = (
         LCForestClassifier(theta, preset="quick").fit(task.frame, task.labels.observed) for theta in (0.4, 0.95)
     )
-    assert len(low.layers_[0].cells) > 2 * len(high.layers_[0].cells)
+    assert len(low.layers_[0].cells) > 1.5 * len(high.layers_[0].cells)
+    assert not np.allclose(low.predict_proba(task.test_frame), high.predict_proba(task.test_frame), atol=0.01)

@@ -28,7 +28,7 @@ def problem_of(X, marked):
 def test_the_few_useful_columns_are_found_and_learned_from():
     X, truth, marked = wide(3000)
     assert all({3, 250} <= {*columns} and len(columns) < 40 for columns, _ in screen(problem_of(X, marked)))
-    model = PUClassifier(preset="quick").fit(X[:1500], marked[:1500])
+    model = PUClassifier(preset="quick", marking="random", metric="accuracy").fit(X[:1500], marked[:1500])
     assert model.score(X[1500:], truth[1500:]) > 0.88
 
 

@@ -61,6 +61,20 @@ def bounds_chart(layers: Sequence[Layer], classes: Sequence[str]) -> go.Figure:
     )
 
 
+def layers_used(layers: Sequence[Layer]) -> str:
+    """Which layers the model predicts with, if they were tested. Those that help come first."""
+    if len(layers) < 2 or layers[-1].helps is None:
+        return ""
+    n_used = sum(bool(layer.helps) for layer in layers)
+    if n_used == 1:
+        return (
+            "**No further layer helped.** Layer 2 did not predict held-out rows clearly better than layer 1, so the "
+            "model uses layer 1 alone. The complement still shows which tags are likely to be missing."
+        )
+    note = f"**The model uses {n_used} layers.** Each predicted held-out rows better than the one before."
+    return note if n_used == len(layers) else f"{note} Layer {len(layers)} did not, and is left out."
+
+
 def changes_chart(layers: Sequence[Layer]) -> go.Figure:
     """The cells that each layer added and withdrew and, with true labels, how many in its complement are right."""
     x = [layer.number for layer in layers]

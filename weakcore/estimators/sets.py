@@ -63,7 +63,7 @@ class LCForestClassifier(WeakClassifier):
     next, until a tag's count reaches its bound, recorded_k / c_k. Its parameters, beside those of `WeakClassifier`:
 
     theta
-        The vote that every forest must reach for a tag to be added.
+        The belief at which a tag is added. In the published preset, it is the vote that every forest must reach.
     missing
         1 − c, the share of true tags that were not recorded. None estimates it for each tag.
     marking

@@ -96,4 +96,5 @@ class LinearModel(Struct, frozen=True, eq=False):
     bias: np.ndarray
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        return self.basis.expand(X) @ self.weights + self.bias
+        """Summed in float64, since in float32 BLAS rounds a row differently by its place among the others."""
+        return self.basis.expand(X) @ self.weights.astype(float) + self.bias

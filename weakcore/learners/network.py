@@ -89,8 +89,9 @@ class Networks(Struct, frozen=True, eq=False):
     networks: tuple[Layers, ...]
 
     def scores(self, X: np.ndarray) -> np.ndarray:
+        """The last layer sums in float64, since in float32 BLAS rounds a row by its place among the others."""
         Z = self.scaler.transform(X)
-        return np.mean([network_scores(layers, Z) for layers in self.networks], axis=0)
+        return np.mean([network_scores((*hidden, last.astype(float)), Z) for *hidden, last in self.networks], axis=0)
 
 
 class NetworkSettings(NamedTuple):

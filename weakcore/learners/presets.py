@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+from weakcore.learners.bagging import BalancedBagging
 from weakcore.learners.basis import Basis
 from weakcore.learners.boosting import Boosting, PublishedBoosting
 from weakcore.learners.budgets import PLENTY, effort
@@ -59,6 +60,8 @@ class Preset(NamedTuple):
     plentiful_rows: int
     """Labels count as plentiful only in a table of more rows than this."""
     linear: bool
+    bagged_trees: int
+    """In each fold's balanced forest, or 0 for none."""
 
 
 # These were tuned on public benchmarks, for the best score within the preset's wait.
@@ -73,6 +76,7 @@ PRESETS = {
         },
         plentiful_rows=12_000,
         linear=True,
+        bagged_trees=25,
     ),
     "quick": Preset(
         TreeBudget(150, Range(8, 24), 2.5e7, 5000, 15, Range(1000, 1000)),
@@ -84,6 +88,7 @@ PRESETS = {
         },
         plentiful_rows=0,
         linear=False,
+        bagged_trees=0,
     ),
 }
 PUBLISHED_ROUNDS = 100
@@ -106,6 +111,9 @@ PILOT_ROUNDS, PILOT_ROWS = 16, 12_000
 
 LINEAR_CELLS, LINEAR_ROWS = 100_000, Range(4000, 12_500)
 """The linear model learns from so many label cells. It has few parameters, and more rows would hardly move them."""
+
+FEW_MARKS = 250
+"""A balanced forest's time grows with the marks, while what it adds to the blend shrinks."""
 
 MOST_EPOCHS, LEAST_STEPS = 60, 200
 OPTIMISER_COST = 60
@@ -141,6 +149,8 @@ def others(problem: Problem, settings: Settings) -> list[Learner]:
     learners = [screened(problem, make) for make in linear] + [screened(problem, partial(_network, preset=preset))]
     if screen(problem):  # it can't see interactions or a signal spread thin, so cheap learners get every column too
         learners += [_trees(problem, PRESETS["quick"].trees, settings.rounds), *(make(problem) for make in linear)]
+    if preset.bagged_trees and problem.labels.hides_positives and problem.labels.n_labels <= FEW_MARKS:
+        learners.append(BalancedBagging(problem, preset.bagged_trees))
     return learners
 
 

@@ -30,7 +30,7 @@ class BlendedCascade(Struct, frozen=True, eq=False):
         by_layer = [np.hsplit(ridge.scores(X), len(self.forests)) for ridge in self.ridges]
         rate = np.zeros((len(X), len(self.readout.frequency)), np.float32)
         for depth, (forests, weights) in enumerate(zip(self.forests, self.weights, strict=True)):
-            inputs = np.hstack([X, rate]) if depth else X
+            inputs = np.hstack([X, rate], dtype=np.float32) if depth else X
             members = [forest.scores(inputs) for forest in forests] + [outputs[depth] for outputs in by_layer]
             rate = weighted_sum(weights, [rate, *members])
         return self.readout.scores(rate)

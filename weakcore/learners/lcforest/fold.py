@@ -25,7 +25,7 @@ FEATURES_PER_CANDIDATE = 3
 """Extra trees try a third of the features at each split, which is the usual share for regression."""
 LEAF_ROWS, FEW_ROWS = 3, 200
 """A leaf of one row would repeat that row's missing tags. Only a table of few rows can't afford larger ones."""
-TREE_CELLS, LEAST_TREE_ROWS = 300_000, 3000
+TREE_CELLS, LEAST_TREE_ROWS = 150_000, 2000
 """A tree's time goes with its rows times its candidate features, so on a long table it learns from a sample."""
 SKETCH = 8
 """A split's time goes with the number of tags, so with more than this it is chosen on as many mixes of them."""

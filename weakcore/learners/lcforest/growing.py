@@ -41,7 +41,7 @@ class Recipe(NamedTuple):
 
 
 RECIPES = {"best": Recipe(3, 4, 60, 800, True), "quick": Recipe(2, 3, 30, 300, False)}
-LONG_TABLE_RECIPES = RECIPES | {"best": Recipe(2, 3, 30, 1200, True)}
+LONG_TABLE_RECIPES = RECIPES | {"best": Recipe(2, 3, 30, 1000, True)}
 LONG = 10_000
 """With more rows than this, trees take long and the ridges have enough to go on."""
 LEAST_GAIN = 2

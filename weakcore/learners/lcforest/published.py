@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import cast
 
 import numpy as np
@@ -57,13 +58,11 @@ def _grow(problem: Problem, settings: Settings) -> Iterator[tuple[Step, VotingCa
     """Layer after layer, until every tag's flag is set."""
     labels, n_trees = cast(Recorded, problem.labels), settings.trees or N_TREES
     bounded = _with_tice_frequencies(problem, labels)
-    cascade = _Cascade(problem, bounded, settings.theta, _own_folds(problem), n_trees)
-    scoring_folds = problem.without_refit().folds
-    scoring_trees = max(n_trees // N_FOLDS, LEAST_SCORING_TREES)
-    scoring_cascades = [
-        _Cascade(problem, bounded, settings.theta, inner_folds(problem, fold, N_FOLDS), scoring_trees)
-        for fold in scoring_folds
-    ]
+    # The method needs a vote on every row. The problem's folds give one, unless they go by time.
+    holds_out_all = len(problem.held_out) == len(problem.X)
+    own_folds = problem.without_refit().folds if holds_out_all else inner_folds(problem, problem.folds[-1], N_FOLDS)
+    cascade = _Cascade(problem, bounded, settings.theta, own_folds, n_trees)
+    nested_rates = enumerate(_nested_rates(problem, bounded, settings.theta, n_trees), 1)
     layers = []
     for number in range(1, (settings.rounds or MOST_LAYERS) + 1):
         forests, votes, layer = cascade.grow_layer(problem.rng(Stream.CASCADE_LAYER, number))
@@ -71,11 +70,11 @@ def _grow(problem: Problem, settings: Settings) -> Iterator[tuple[Step, VotingCa
         last_layer_only = np.r_[np.zeros(N_FORESTS * (number - 1)), np.full(N_FORESTS, 1 / N_FORESTS)]
         model = VotingCascade(tuple(layers), last_layer_only)
 
-        held_out_rates = []
-        for fold, scoring in zip(scoring_folds, scoring_cascades, strict=True):
-            _, fold_votes, _ = scoring.grow_layer(problem.rng(Stream.CASCADE_LAYER, number, 1 + fold.number))
-            held_out_rates.append(fold_votes[:, fold.held_out].mean(axis=0))
-        scores = labels.target.link(np.concatenate(held_out_rates))
+        if number == 1 and holds_out_all:  # no complement has been made yet, so these votes are honest
+            held_out_rate = votes[:, problem.held_out].mean(axis=0)
+        else:
+            held_out_rate = next(rate for depth, rate in nested_rates if depth == number)
+        scores = labels.target.link(held_out_rate)
         if number == 1:  # TIcE gives only a lower bound, which is too loose to estimate scores with
             problem = replace(problem, labels=labels.fit_parameters(labels.take(problem.held_out), scores))
 
@@ -84,6 +83,19 @@ def _grow(problem: Problem, settings: Settings) -> Iterator[tuple[Step, VotingCa
         yield replace(step, votes=votes[:, problem.held_out]), model
         if layer.flagged.all():
             return
+
+
+def _nested_rates(problem: Problem, labels: Recorded, theta: float, n_trees: int) -> Iterator[np.ndarray]:
+    """Layer after layer, the mean vote on each held-out row by a cascade that is grown without its fold."""
+    folds = problem.without_refit().folds
+    fewer_trees = max(n_trees // N_FOLDS, LEAST_SCORING_TREES)
+    cascades = [_Cascade(problem, labels, theta, inner_folds(problem, fold, N_FOLDS), fewer_trees) for fold in folds]
+    for number in count(1):
+        rates = []
+        for fold, cascade in zip(folds, cascades, strict=True):
+            _, votes, _ = cascade.grow_layer(problem.rng(Stream.CASCADE_LAYER, number, 1 + fold.number))
+            rates.append(votes[:, fold.held_out].mean(axis=0))
+        yield np.concatenate(rates)
 
 
 class _Cascade:
@@ -120,13 +132,6 @@ class _Cascade:
             return train if settings.random_thresholds else self.problem.rng(seed, tree).choice(train, len(train))
 
         return grower.cross_fit(self.folds, settings, self.n_trees * len(self.folds), draw_rows, seed, self.n_trees)
-
-
-def _own_folds(problem: Problem) -> Sequence[Fold]:
-    """The method needs a vote on every row. The problem's folds give one, unless they go by time."""
-    if len(problem.held_out) == len(problem.X):
-        return problem.without_refit().folds
-    return inner_folds(problem, problem.folds[-1], N_FOLDS)
 
 
 def _with_tice_frequencies(problem: Problem, labels: Recorded) -> Recorded:

@@ -160,13 +160,21 @@ class ReadoutRecord(Record):
     frequency: np.ndarray
     weights: np.ndarray
     bias: np.ndarray
+    gain: float = 2.0
+    power: int = 1
 
     @classmethod
     def of(cls, readout: Readout) -> Self:
-        return cls(frequency=readout.frequency, weights=readout.weights, bias=readout.bias)
+        return cls(
+            frequency=readout.frequency,
+            weights=readout.weights,
+            bias=readout.bias,
+            gain=readout.gain,
+            power=readout.power,
+        )
 
     def restore(self) -> Readout:
-        return Readout(frequency=self.frequency, weights=self.weights, bias=self.bias)
+        return Readout(frequency=self.frequency, weights=self.weights, bias=self.bias, gain=self.gain, power=self.power)
 
 
 class VotingCascadeRecord(Record, tag="cascade"):
