@@ -63,10 +63,11 @@ class Model(Struct, frozen=True, eq=False):
         self, frame: pd.DataFrame, check_cancelled: Callable[[], None] = lambda: None, dtype: type = float
     ) -> np.ndarray:
         """(n, K), with K = 1 for a yes/no question."""
+        from_texts = self.text.scores(frame, check_cancelled) if self.text else np.zeros((len(frame), 1), np.float32)
 
-        def of_chunk(rows: pd.DataFrame) -> np.ndarray:
+        def of_chunk(rows: slice) -> np.ndarray:
             check_cancelled()
-            return self.probability_of_features(self.features.transform(rows), sum(self.scores_by_text(rows).values()))
+            return self.probability_of_features(self.features.transform(frame.iloc[rows]), from_texts[rows])
 
         return self.features.in_chunks(frame, of_chunk, np.empty((len(frame), len(self.classes)), dtype))
 

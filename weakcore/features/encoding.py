@@ -141,16 +141,17 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
 
     def through(self, frame: pd.DataFrame, work: Callable[[np.ndarray], np.ndarray], out: np.ndarray) -> np.ndarray:
         """Fill `out`, of shape (n_rows, n_outputs), with `work(X)`."""
-        return self.in_chunks(frame, lambda rows: work(self.transform(rows)), out)
+        return self.in_chunks(frame, lambda rows: work(self.transform(frame.iloc[rows])), out)
 
-    def in_chunks(self, frame: pd.DataFrame, work: Callable[[pd.DataFrame], np.ndarray], out: np.ndarray) -> np.ndarray:
+    def in_chunks(self, frame: pd.DataFrame, work: Callable[[slice], np.ndarray], out: np.ndarray) -> np.ndarray:
         """Fill `out` with `work(rows)`. A long table goes in chunks whose features fit the cache, side by side."""
         find_columns(frame, self.columns)  # Even a table without rows must have the columns.
         cells_per_row = len(self.roles) + CELLS_PER_OUTPUT * out.shape[1]
         chunk_rows = int(np.clip(CHUNK_CELLS // cells_per_row, *CHUNK_ROWS))
 
         def fill_chunk(start: int) -> None:
-            out[start : start + chunk_rows] = work(frame.iloc[start : start + chunk_rows])
+            rows = slice(start, start + chunk_rows)
+            out[rows] = work(rows)
 
         starts = range(0, len(frame), chunk_rows)
         with one_blas_thread():

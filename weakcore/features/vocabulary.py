@@ -26,7 +26,7 @@ from weakcore.tables.text import Text, as_text, distinct, drop_blanks
 LONGEST_NGRAM = 5
 LONGEST_WORD = 40
 """The rest of a longer word, such as a code, gives no n-grams."""
-MOST_TERMS, MOST_WEIGHTS = 400_000, 2_000_000
+MOST_TERMS, MOST_WEIGHTS = 250_000, 2_000_000
 """Over all columns. A model has a weight for each term and output, and these take 8 MB."""
 TABLE_CHARACTERS = 30_000_000
 """Where the texts have more, each cell is cut short, so that their features fit in a few hundred megabytes."""
@@ -114,8 +114,7 @@ class Vocabulary(Struct, frozen=True, eq=False):
     @classmethod
     def fit_transform(cls, encoder: TextEncoder, cells: pd.Series, max_terms: int, budget: int) -> tuple[Self, Terms]:
         """The commonest terms, among those of several distinct texts. About `budget` characters are read."""
-        lengths = pc.utf8_length(as_text(cells)).fill_null(0).to_numpy().clip(max=MAX_CHARACTERS)
-        most_characters = MAX_CHARACTERS if lengths.sum() <= budget else max(budget // len(cells), 1)
+        most_characters = MAX_CHARACTERS if text_lengths(cells).sum() <= budget else max(budget // len(cells), 1)
         pieces = take_apart(cells, encoder.hidden, most_characters)
         n_texts = pieces.words.shape[0]
 
@@ -143,7 +142,8 @@ class Vocabulary(Struct, frozen=True, eq=False):
 
     def _look_up(self, hashes: np.ndarray) -> sparse.csr_array:
         """(hashes, d) each one's idf, in the column of its term. A row is empty if there is none."""
-        term = np.searchsorted(self.hashes, hashes)
+        in_order, term = np.argsort(hashes), np.empty(len(hashes), int)
+        term[in_order] = np.searchsorted(self.hashes, hashes[in_order])  # three times as fast as out of order
         inside = np.flatnonzero(term < len(self.hashes))
         known = inside[self.hashes[term[inside]] == hashes[inside]]
         cells = known.astype(np.int32), term[known].astype(np.int32)
@@ -173,6 +173,11 @@ def fit_texts(features: Features, frame: pd.DataFrame, rows: np.ndarray, n_outpu
     return Texts(vocabularies, Terms.side_by_side(blocks))
 
 
+def text_lengths(cells: pd.Series) -> np.ndarray:
+    """(n,) the characters of each cell that may be read."""
+    return pc.utf8_length(as_text(cells)).fill_null(0).to_numpy().clip(max=MAX_CHARACTERS)
+
+
 def take_apart(cells: pd.Series, hidden: Sequence[str], most_characters: int) -> Pieces:
     text_of_row, texts = distinct(drop_blanks(as_text(cells)).fill_null(""))
     folded = _fold(pc.utf8_slice_codeunits(texts, 0, most_characters))
@@ -186,7 +191,8 @@ def take_apart(cells: pd.Series, hidden: Sequence[str], most_characters: int) ->
     by_run = pa.LargeListArray.from_arrays(starts, word_of_part).take(run)
     text, word = text[pc.list_parent_indices(by_run).to_numpy()], by_run.flatten().to_numpy()
 
-    checksums = np.array([zlib.crc32(spelling.encode()) for spelling in words.to_pylist()], np.uint64)
+    spellings = words.cast(pa.large_binary()).to_numpy(zero_copy_only=False)
+    checksums = np.fromiter(map(zlib.crc32, spellings), np.uint64, len(spellings))
     return Pieces(
         text_of_row,
         phrases=_count_phrases(text, _extend(EDGE, checksums)[word], len(texts)),
@@ -235,7 +241,7 @@ def _count_phrases(text: np.ndarray, word: np.ndarray, n_texts: int) -> Counts:
 def _count_ngrams(words: Text) -> Counts:
     """Of each word without its accents, which people type or not as they please. A space marks either end."""
     bare = pc.replace_substring_regex(pc.utf8_slice_codeunits(words, 0, LONGEST_WORD), _ACCENT, "")
-    padded = "".join(f" {word} " for word in bare.to_pylist())
+    padded = " " + "  ".join(bare.to_numpy(zero_copy_only=False)) + " " if len(bare) else ""
     characters = np.frombuffer(padded.encode("utf-32-le"), "<u4").astype(np.uint64)
     word = np.repeat(np.arange(len(words), dtype=np.int32), pc.utf8_length(bare).to_numpy() + 2)
     ngram = _extend(np.uint64(1), characters)  # not from `EDGE`, as words are

@@ -116,6 +116,8 @@ FEW_MARKS = 250
 """A balanced forest's time grows with the marks, while what it adds to the blend shrinks."""
 
 MOST_EPOCHS, LEAST_STEPS = 60, 200
+SHARE_BESIDE_TEXT = 0.4
+"""Of the network's work on a long table with free text. The rest pays for the text models, which gain more."""
 OPTIMISER_COST = 60
 """Updating a weight costs as much as passing so many rows through it."""
 
@@ -186,6 +188,8 @@ def _network(problem: Problem, preset: Preset) -> Learner:
         hidden_weights = units * (n_features + units)
         step_cost = batch_rows * (hidden_weights + units * labels.n_outputs) + OPTIMISER_COST * hidden_weights
         affordable = budget.multiplications * effort(labels) / step_cost / len(problem.folds)
+        if plentiful and problem.texts:
+            affordable *= SHARE_BESIDE_TEXT
         n_steps = Range(LEAST_STEPS, n_steps).clip(min(MOST_EPOCHS * n_rows / batch_rows, affordable))
     settings = NetworkSettings((units, units), int(n_steps), batch_rows, budget.n_checkpoints, budget.learning_rate)
     return Network(problem, _scaler(problem), settings)

@@ -14,8 +14,6 @@ import numpy as np
 from weakcore.features.vocabulary import Terms
 from weakcore.labels.likelihood import WeakLabels
 
-N_STEPS = 10
-"""For each penalty. Each fit starts from the last, so these add up."""
 BIAS_STEP = 0.02
 """Beside a weight's. The bias is on every row, so it has about fifty times the curvature of the terms' main axis."""
 MOST_MOVE = 4
@@ -41,8 +39,8 @@ class Descent:
     rare and common tags are far apart in curvature.
     """
 
-    def __init__(self, terms: Terms, labels: WeakLabels, check_cancelled: Callable[[], None]) -> None:
-        self.terms, self.labels, self.check_cancelled = terms, labels, check_cancelled
+    def __init__(self, terms: Terms, labels: WeakLabels, n_steps: int, check_cancelled: Callable[[], None]) -> None:
+        self.terms, self.labels, self.n_steps, self.check_cancelled = terms, labels, n_steps, check_cancelled
         self.row_share = (labels.weight / labels.weight.sum()).astype(np.float32)
         self.mean_row = terms.transposed_times(self.row_share[:, None])[:, 0]
         self.weights = np.zeros((terms.n_terms, labels.n_outputs), np.float32)
@@ -60,7 +58,7 @@ class Descent:
         precision, bias_variance = 1 / variance, BIAS_STEP * variance.mean(axis=0)
         direction = last_scaled = Slope(np.zeros_like(self.weights), np.zeros_like(self.bias))
         last_size = np.full_like(self.bias, np.inf)
-        for _ in range(N_STEPS):
+        for _ in range(self.n_steps):
             self.check_cancelled()
             gradient = self.labels.gradient(self.scores)
             by_bias = gradient.sum(axis=0)

@@ -15,8 +15,13 @@ from weakcore.learners.text.descent import Descent
 from weakcore.splits.splitter import Fold
 
 PENALTIES = (1.0, 0.25, 0.06, 0.015, 0.004)
-"""The stages' values of λ, for rows of length 1. A few marks need the heaviest, and many classes the lightest."""
-KEYWORD_PENALTIES = (0.5, 0.25, 0.12)
+"""The stages' values of λ, for rows of length 1. A few marks need the heaviest."""
+KEYWORD_PENALTIES = (0.25, 0.12)
+FEW_CLASSES = 8
+"""Where more classes than this compete for a row, the penalties are lighter in proportion. Under a heavy one the common
+classes swallow the rare, and later stages don't recover them."""
+N_STEPS, N_STEPS_IF_LONG, LONG = 10, 6, 20_000
+"""Of descent, in each stage. Each starts from the last, so they add up. On a long table a step takes a while."""
 LEAST_INFORMATION = 0.05
 """An output's penalty is at least this share of the mean one, so that a tag on two rows doesn't learn them by heart."""
 LEAST_VARIANCE = 1e-3
@@ -49,9 +54,12 @@ class TextRidge(Learner):
     def train(self, fold: Fold) -> Iterator[Stage]:
         problem = self.problem
         rows, labels = problem.subsample(fold.train, self.most_rows, problem.rng(Stream.TEXT, fold.number))
-        descent = Descent(self.terms.take(rows), labels, problem.check_cancelled)
+        n_steps = N_STEPS_IF_LONG if len(rows) > LONG else N_STEPS
+        descent = Descent(self.terms.take(rows), labels, n_steps, problem.check_cancelled)
         information = labels.curvature(descent.scores).sum(axis=0, keepdims=True)
         by_output = (information / information.mean()).clip(LEAST_INFORMATION).astype(np.float32)
+        if not labels.target.allows_several:
+            by_output *= min(FEW_CLASSES / labels.n_outputs, 1)
         held_out = self.terms.take(fold.held_out)
         for penalty in self.penalties:
             self._fit(descent, 1 / (penalty * by_output))
