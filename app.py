@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shared import server, shell
+from pages.shared import faults, server, shell
 
 
 def main() -> None:
@@ -34,7 +34,7 @@ def main() -> None:
     shell.run(pages)
 
 
-app = st.App(main, routes=server.ROUTES, lifespan=server.lifespan)
+app = st.App(main, routes=server.ROUTES, lifespan=server.lifespan, on_script_error=faults.show)
 
 if __name__ == "__main__":  # as Streamlit's AppTest runs it
     main()

@@ -25,7 +25,7 @@ chosen = st.multiselect(
     default=list(saved)[:3][::-1],
     format_func=lambda name: f"{name} · {saved[name].title}",
     max_selections=MOST_RUNS,
-    key=f"compared-{project.id}-{len(saved)}",
+    key=f"compared-{project.id}-{'-'.join(saved)}",
     placeholder="Choose the runs to compare",
     label_visibility="collapsed",
 )

@@ -23,7 +23,7 @@ def reread(options: ReadOptions) -> None:
 
 def show(project: Project) -> None:
     heading = st.container(horizontal=True, vertical_alignment="center")
-    heading.subheader(plain(project.saved.name), anchor=False)
+    heading.subheader(plain(project.saved.title), anchor=False)
     try:
         with st.spinner("Reading the file"):
             table, spec, kinds = project.table, specs.need_spec(), columns.described(project)

@@ -24,9 +24,11 @@ def delete_project(project_id: str) -> None:
 
 
 def list_runs(runs: RunStore) -> None:
-    for notes in runs.all():
+    listed, numbers = runs.all(), runs.numbers()
+    for notes in listed:
+        name = f"Run {numbers.get(notes.id)} · {plain(notes.title)}"
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown(f":material/show_chart: {plain(notes.title)} :gray[· {when(notes.created)}]", width="stretch")
+            st.markdown(f":material/show_chart: {name} :gray[· {when(notes.created)}]", width="stretch")
             st.download_button(
                 "Run file",
                 partial(runs.export, notes.id),
@@ -66,7 +68,7 @@ for project_id in workspace.ids():
             if by_hand:
                 facts.append(f"{count(by_hand, 'row')} set by you")
             badge = " :blue-badge[Open now]" if project is state.project(check=False) else ""
-            heading.markdown(f"**{plain(project.saved.name)}**{badge} :gray[· {' · '.join(facts)}]", width="stretch")
+            heading.markdown(f"**{plain(project.saved.title)}**{badge} :gray[· {' · '.join(facts)}]", width="stretch")
             if heading.button("Open", key=f"open-{project_id}"):
                 state.open_project(project)
                 st.switch_page("pages/data.py")

@@ -14,6 +14,7 @@ from weakcore.runs.changes import describe_flagged, difference_table
 from weakcore.runs.run import Run
 from weakcore.runs.scoring import compare_file, read_for, score_bags, score_table
 from weakcore.storage.archive import loads
+from weakcore.storage.file_to_score import FileToScore, keep_file, kept_file, remove_file
 from weakcore.storage.run_store import RUN_SUFFIX, RunNotes, RunStore
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.options import ReadOptions
@@ -22,15 +23,15 @@ from weakcore.wording import count
 
 
 def saved_runs() -> dict[str, tuple[str, RunStore, RunNotes]]:
-    """Every run of this visitor by id, newest first, with the name of where it is kept."""
-    workspace = state.workspace()
-    stores = [("Uploaded", workspace.uploaded_runs)]
-    for project_id in workspace.ids():
-        with suppress(InputError):
-            project = workspace.open(project_id)
-            stores.append((project.saved.name, project.runs))
-    found = [(place, store, notes) for place, store in stores for notes in store.all()]
-    return {one[2].id: one for one in sorted(found, key=lambda one: -one[2].created)}
+    """Every run of this visitor by id, with its name. Those of the open table come first, and the newest first."""
+    workspace, current = state.workspace(), state.project(check=False)
+    projects = sorted(workspace.projects(), key=lambda project: project is not current)
+    stores = [*((project.saved.title, project.runs) for project in projects), ("Uploaded", workspace.uploaded_runs)]
+    return {
+        notes.id: (f"{place} · {name} · {notes.title} · {when(notes.created)}", store, notes)
+        for place, store in stores
+        for name, notes in reviewing.numbered(store).items()
+    }
 
 
 def receive_run(name: str, data: bytes) -> None:
@@ -41,20 +42,35 @@ def receive_run(name: str, data: bytes) -> None:
         return
     state.workspace().create()
     notes = state.workspace().uploaded_runs.add(data, f"{name}, {run.kind.wording.title}", run.user_threshold)
-    st.session_state.score_with = notes.id
+    state.choose_run(notes.id)
+
+
+def file_to_score() -> FileToScore | None:
+    """This tab's file. After a reload or a dropped connection, the one that the visitor gave last."""
+    scratch = tab_memory.scratch()
+    if not scratch.get("file"):
+        scratch["file"] = kept_file(state.workspace())
+    return scratch["file"]
+
+
+def hold(file: FileToScore) -> None:
+    tab_memory.scratch()["file"] = file
+    with suppress(OSError):  # scoring needs no disk
+        keep_file(state.workspace(), file)
 
 
 def receive_file(name: str, data: bytes) -> None:
-    tab_memory.scratch().update(file=(name, data), options=ReadOptions())
+    hold(FileToScore(name, data, ReadOptions()))
 
 
 def reread(options: ReadOptions) -> None:
-    tab_memory.scratch()["options"] = options
+    if file := file_to_score():
+        hold(file._replace(options=options))
 
 
-def read(run: Run) -> Table:
-    name, data = tab_memory.scratch()["file"]
-    return read_for(run, data, name, tab_memory.scratch()["options"])
+def remove() -> None:
+    tab_memory.scratch()["file"] = None
+    remove_file(state.workspace())
 
 
 def show_differences(run: Run, differences: list[Difference]) -> None:
@@ -77,12 +93,21 @@ def accepts_changes(run: Run, changed: list[Difference], asked: object) -> bool:
     return accepted
 
 
-def show_scores(run: Run, notes: RunNotes) -> None:
-    memory, options = tab_memory.memory(), tab_memory.scratch()["options"]
-    asked = (notes.id, tab_memory.scratch()["file"], options)
+def offer_bag_scores(run: Run, table: Table, asked: object) -> None:
+    try:
+        bags = tab_memory.memory().remember("bags", asked, lambda: score_bags(run, table))
+    except InputError as error:
+        st.caption(f"There are no bag scores. {plain(error)}")
+    else:
+        uploads.offer_csv("Download the bag scores", lambda: frame_to_csv(bags, table), table, "bags")
+
+
+def show_scores(run: Run, notes: RunNotes, file: FileToScore) -> None:
+    memory, options = tab_memory.memory(), file.options
+    asked = (notes.id, file)
     try:
         with st.spinner("Reading the file"):
-            table = memory.remember("table", asked, lambda: read(run))
+            table = memory.remember("table", asked, lambda: read_for(run, file.data, file.name, options))
     except InputError as error:
         uploads.explain(error, options, reread)
         return
@@ -122,9 +147,8 @@ def show_scores(run: Run, notes: RunNotes) -> None:
             uploads.offer_csv(
                 "Download the scored rows", lambda: export_csv(table, scores), table, "scored", type="primary"
             )
-            if run.spec.bag in table.frame:
-                bags = memory.remember("bags", asked, lambda: score_bags(run, table))
-                uploads.offer_csv("Download the bag scores", lambda: frame_to_csv(bags, table), table, "bags")
+            if run.bag_probability is not None:
+                offer_bag_scores(run, table, asked)
 
 
 st.title("Score a file", anchor=False)
@@ -132,22 +156,24 @@ st.markdown("Apply a finished run to new rows. Columns are matched by name, in a
 runs = saved_runs()
 left, right = st.columns(2, gap="large")
 with left:
-    chosen = st.session_state.score_with if st.session_state.get("score_with") in runs else next(iter(runs), None)
+    chosen = state.shown_run(list(runs))
     st.selectbox(
         "Run",
         list(runs),
-        format_func=lambda run_id: (
-            f"{runs[run_id][0]} · {runs[run_id][2].title} · {when(runs[run_id][2].created)} · {run_id[:4]}"
-        ),
+        format_func=lambda run_id: runs[run_id][0],
         placeholder="No run yet: train one, or upload one",
         disabled=not runs,
-        **state.bound("score-run", chosen, lambda new: st.session_state.update(score_with=new)),
+        **state.bound("score-run", chosen, state.choose_run),
     )
     uploads.uploader(f"Or upload a run file ({RUN_SUFFIX})", "run-file", receive_run)
     if refused := st.session_state.pop("run_refused", None):
         st.error(plain(refused), icon=":material/error:")
 with right:
     uploads.uploader(f"File to score: {uploads.FORMATS}", "new-rows", receive_file)
+    if file := file_to_score():
+        st.button(
+            f"Remove {plain(file.name)}", icon=":material/close:", type="tertiary", on_click=state.callback(remove)
+        )
 
 if chosen is not None:
     _, store, notes = runs[chosen]
@@ -156,7 +182,7 @@ if chosen is not None:
     right.caption(
         f"The run needs {count(len(needed), 'column')}: {plain(', '.join(needed[:12]))}{' …' * (len(needed) > 12)}"
     )
-    if "file" in tab_memory.scratch():
-        show_scores(run, notes)
-elif "file" in tab_memory.scratch():
-    right.caption(f"{plain(tab_memory.scratch()['file'][0])} is waiting for a run.")
+    if file:
+        show_scores(run, notes, file)
+elif file:
+    right.caption(f"{plain(file.name)} is waiting for a run.")

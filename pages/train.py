@@ -60,10 +60,12 @@ def show_finished() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":material/flag: **Training finished: {run.verdict()}.** {score} is estimated at "
-            f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f}){checked}. :gray[{plain(notes.title)}]",
+            f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f}){checked}. "
+            f":gray[Run {project.runs.numbers()[notes.id]} · {plain(notes.title)}]",
             width="stretch",
         )
         if st.button("See the results", type="primary", icon=":material/arrow_forward:", icon_position="right"):
+            state.choose_run(notes.id)
             st.switch_page("pages/results.py")
     for finding in run.evaluation.findings:
         advice = " To put it back, open More settings." * (isinstance(finding, GiveAway) and not finding.serious)
@@ -71,11 +73,11 @@ def show_finished() -> None:
 
 
 def draw(job: Job | None) -> None:
-    """The job's events so far, or else the saved run. Both fill the same places, so that the charts keep their zoom."""
+    """The job's events so far, or else the newest run. Both fill the same places, so the charts keep their zoom."""
     outcome = st.container()
-    if job and job.status != "done":
+    if job and job.active:
         training.await_first_point(job)
-        if job.events and job.status != "failed":
+        if job.events:
             training.progress_charts(job.events[0], job.events[1:])
     elif project.runs.all():
         with outcome:
@@ -93,7 +95,7 @@ try:
     labels.with_settings(spec.settings)
     made = ", made from the true labels" * (spec.weaken is not None)
     summary = project.remember("summary", labels, lambda: kind.summarise(labels))
-    heading.caption(f"{plain(project.saved.name)}: {plain(summary.text)}{made}")
+    heading.caption(f"{plain(project.saved.title)}: {plain(summary.text)}{made}")
 except InputError as error:
     problem = kinds.explain(error)
 

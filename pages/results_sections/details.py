@@ -84,7 +84,7 @@ def threshold(opened: OpenRun) -> None:
     with left:
         st.markdown("Raise the threshold for fewer mistakes, or lower it to miss less. Your downloads follow it.")
         saved = state.bound("threshold", round(cut, 2), lambda new: opened.save(threshold=new))
-        st.slider("Flag a row if a probability is above", 0.0, 0.99, step=0.01, **saved)
+        st.slider("Flag a row if a probability is above", 0.0, 1.0, step=0.01, **saved)
         found = opened.remember("trade-off", (opened.run.answers, cut), lambda: trade_off(run, cut))
         flagged, rows = beliefs.flagged(cut), len(beliefs.highest)
         with st.container(horizontal=True):

@@ -72,8 +72,8 @@ class OpenRun:
 
 def numbered(store: RunStore) -> dict[str, RunNotes]:
     """Newest first, by a short name that counts from the oldest."""
-    runs = store.all()
-    return {f"Run {len(runs) - k}": notes for k, notes in enumerate(runs)}
+    runs, numbers = store.all(), store.numbers()
+    return {f"Run {numbers[notes.id]}": notes for notes in runs if notes.id in numbers}
 
 
 def open_page(title: str) -> OpenRun:
@@ -97,6 +97,10 @@ def open_page(title: str) -> OpenRun:
         **state.bound("viewed-run", chosen, state.choose_run),
     )
     _, store, notes, owner = found[chosen]
+    if owner and (newest := next(iter(found))) != chosen:
+        heading.button(
+            f"Show the newest, {found[newest][0]}", type="tertiary", on_click=state.choose_run, args=(newest,)
+        )
     run = tab_memory.memory().remember("open run", notes, lambda: store.open(notes))
     return OpenRun(run, notes, store, owner)
 

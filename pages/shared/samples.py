@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from pages.shared import state
 from weakcore.runs.spec import Spec
@@ -29,5 +30,5 @@ def open_sample(name: str) -> None:
     spec, path = SAMPLES[name].spec, FOLDER / f"{name}.csv"
     saved = Saved(name=path.name, method=spec.method, specs={spec.method: spec})
     data, current = path.read_bytes(), state.project()
-    if not (current and current.saved == saved and current.source.read_bytes() == data):
+    if not (current and replace(current.saved, copy=1) == saved and current.source.read_bytes() == data):
         state.open_project(state.workspace().add(data, saved))

@@ -8,9 +8,9 @@ from typing import Any
 
 import streamlit as st
 
-from pages.shared import jobs, server, state, visitor
+from pages.shared import faults, jobs, server, state, visitor
 from pages.shared.text import plain
-from weakcore.errors import InputError, OutOfDate, explain_os_error
+from weakcore.errors import InputError, OutOfDate
 
 HERE = Path(__file__).parent
 STYLE = """<style>
@@ -52,16 +52,14 @@ def run(pages: dict[str, list[Any]]) -> None:
         page.run()
     except OutOfDate as error:
         state.refuse(error)
-    except InputError as error:
-        st.error(plain(error), icon=":material/error:")
-    except OSError as error:
-        st.error(plain(f"This was not saved. {explain_os_error(error)}"), icon=":material/error:")
+    except (InputError, OSError) as error:
+        faults.show(error)
     with suppress(RuntimeError):  # it has been started before
         _warm_up.start()
 
 
 def _status() -> None:
     if project := state.project(check=False):  # a page that doesn't show the table is not out of date
-        st.caption(f":material/table: {plain(project.saved.name)}")
+        st.caption(f":material/table: {plain(project.saved.title)}")
         if jobs.is_training(project.id):
             st.page_link("pages/train.py", label="See the training", icon=":material/pending:")

@@ -71,6 +71,28 @@ def update(**changes: Any) -> None:
         current.set_spec(replace(spec, settings=replace(spec.settings, **settings), **changes))
 
 
+def switch_what_if(on: bool) -> None:
+    """Make the weak labels from true ones, at first from the label column; or go back to the labels as they were."""
+    from weakcore.labels import KINDS
+
+    with changing() as current:
+        spec, saved = need_spec(), current.saved
+        if on == (spec.weaken is not None):  # another tab has switched it
+            return
+        if on:
+            current.save(replace(saved, before_what_if=saved.before_what_if | {spec.method: replace(spec, edits={})}))
+            defaults = {name: float(slider.default) for name, slider in KINDS[spec.method].sliders.items()}
+            update(weaken=defaults, truth=spec.truth or spec.label)
+            return
+        before = saved.before_what_if.get(
+            spec.method, replace(spec, truth=() if spec.truth == spec.label else spec.truth)
+        )
+        # A column that has served as the truth stays out: learning from it would flatter every score.
+        hidden = dict.fromkeys((*spec.ignore, *spec.truth))
+        ignore = tuple(name for name in hidden if name not in (*before.truth, *spec.label))
+        update(weaken=None, truth=before.truth, positive=before.positive, ignore=ignore)
+
+
 def undo() -> None:
     with changing() as current:
         current.undo()
@@ -82,6 +104,8 @@ def marked() -> TableLabels:
 
     current, spec = need_project(), need_spec()
     relevant = replace(spec, ignore=(), keep=(), settings=Settings(seed=spec.settings.seed))
+    if spec.weaken is not None:  # made labels follow the groups, which follow the choice of columns
+        relevant = replace(spec, settings=replace(relevant.settings, grouping=spec.settings.grouping))
     return current.remember("marked", relevant, lambda: read_labels(current.table, spec))
 
 

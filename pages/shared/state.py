@@ -150,24 +150,32 @@ def need_table() -> tuple[Project, Table]:
 
 
 def need_run() -> tuple[RunNotes, Run]:
-    """The open project's chosen run (see `choose_run`), or else its newest."""
+    """The open project's newest run."""
     store = need_project().runs
     runs = store.all() or _send_back("Train a model on this table first.", "pages/train.py", "Go to Train")
-    notes = next((notes for notes in runs if notes.id == st.session_state.get("run_id")), runs[0])
-    return notes, store.open(notes)
+    return runs[0], store.open(runs[0])
+
+
+def chosen_run() -> str | None:
+    """The id of the run that this tab is about, from page to page and after a reload."""
+    if "run_id" not in st.session_state:
+        st.session_state.run_id = workspace().chosen_run()
+    return st.session_state.run_id
 
 
 def choose_run(run_id: str | None) -> None:
-    """None goes back to the newest run."""
+    """With None, the next page that shows a run chooses the newest."""
     st.session_state.run_id = run_id
     st.session_state.pop("shown_run", None)
+    workspace().choose_run(run_id)
 
 
 def shown_run(run_ids: Sequence[str]) -> str | None:
-    """The run for a page that changes runs: the chosen one, or else the first. It stays while the page is open."""
+    """The run that a page shows: the chosen one, or else the first, which is chosen from then on."""
     if "shown_run" not in st.session_state and run_ids:
-        chosen = st.session_state.get("run_id")
-        st.session_state.shown_run = chosen if chosen in run_ids else run_ids[0]
+        if chosen_run() not in run_ids:
+            choose_run(run_ids[0])
+        st.session_state.shown_run = chosen_run()
     shown = st.session_state.get("shown_run")
     if shown is not None and shown not in run_ids:
         refuse(OutOfDate(RUN_DELETED))

@@ -60,7 +60,7 @@ def account(table: Table, options: ReadOptions, reread: Reread) -> None:
     """How the file was read, which rows were set aside, and the means to read it differently."""
     st.markdown("\n".join(f"- {plain(note)}" for note in table.notes))
     if table.set_aside:
-        st.markdown(f"**{count(len(table.set_aside), 'row')} of the file set aside**")
+        st.markdown("**What was set aside**")
         rows = [{"Row": row, "Why": reason, "What it says": text} for row, reason, text in table.set_aside[:1000]]
         st.dataframe(rows, hide_index=True, alt="Rows that were set aside")
     st.caption("If any of this is wrong, say how to read it.")
@@ -114,5 +114,4 @@ def _set(options: ReadOptions, name: str, reread: Reread, value: Any) -> None:
 
 def size(table: Table) -> str:
     rows, columns = table.frame.shape
-    aside = f", {count(len(table.set_aside), 'row')} set aside" if table.set_aside else ""
-    return f"{count(rows, 'row')} and {count(columns, 'column')}{aside}"
+    return f"{count(rows, 'row')} and {count(columns, 'column')}"

@@ -96,6 +96,7 @@ class Visitor:
             }"""
         )
         expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1)
+        expect(self.page.get_by_text("met a fault of its own")).to_have_count(0, timeout=1)
         return self
 
     def go(self, title):

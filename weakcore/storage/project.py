@@ -20,7 +20,7 @@ from weakcore.runs.spec import Spec
 from weakcore.storage.files import write_atomically
 from weakcore.storage.memory import Memory
 from weakcore.storage.run_file.joins import JoinRecord
-from weakcore.storage.run_file.spec import ReadOptionsRecord
+from weakcore.storage.run_file.spec import ReadOptionsRecord, SpecRecord
 from weakcore.storage.run_store import RunStore
 from weakcore.storage.saved_work.cells import cells_path, joined_path, load_cells, load_row_ids, save_cells
 from weakcore.storage.saved_work.migrations import migrate_project
@@ -40,12 +40,21 @@ class Saved(msgspec.Struct, frozen=True, kw_only=True):
     """What the user has chosen for a table."""
 
     name: str
+    copy: int = 1
+    """Counts the visitor's tables of this name."""
     options: ReadOptions = msgspec.field(default_factory=ReadOptions)
     method: str | None = None
     specs: dict[str, Spec] = {}
     """One for each method tried, so that trying another loses no marks."""
     joins: dict[str, Join] = {}
     """The second files, in order, by the id under which their cells are stored."""
+    before_what_if: dict[str, Spec] = {}
+    """For each method, its spec without marks as "What if" was last switched on."""
+
+    @property
+    def title(self) -> str:
+        """The name, in a form that no other table of the visitor has."""
+        return self.name if self.copy == 1 else f"{self.name} ({self.copy})"
 
     @property
     def has_marks(self) -> bool:
@@ -57,7 +66,15 @@ class Saved(msgspec.Struct, frozen=True, kw_only=True):
         joins = {file_id: JoinRecord.of(join) for file_id, join in self.joins.items()}
         methods = {method: MethodRecord.of(spec, row_ids) for method, spec in self.specs.items()}
         options = ReadOptionsRecord.of(self.options)
-        record = ProjectRecord(name=self.name, options=options, method=self.method, methods=methods, joins=joins)
+        record = ProjectRecord(
+            name=self.name,
+            copy=self.copy,
+            options=options,
+            method=self.method,
+            methods=methods,
+            joins=joins,
+            before_what_if={method: SpecRecord.of(spec) for method, spec in self.before_what_if.items()},
+        )
         return msgspec.json.encode(record)
 
 
@@ -219,10 +236,19 @@ class Project(Memory):
             joins = {file_id: join.restore() for file_id, join in record.joins.items()}
             row_ids = _with_appended(self._row_ids(options), joins) if has_marks else ()
             specs = {method: work.restore(row_ids) for method, work in record.methods.items()}
+            before_what_if = {method: spec.restore() for method, spec in record.before_what_if.items()}
         except OSError as error:
             raise InputError(f"The saved table {self.id} could not be opened. {explain_os_error(error)}") from error
         except Exception as error:  # whatever is wrong with the folder, the visitor's other tables must still open
             raise InputError(
                 f"The saved table {self.id} is damaged, or comes from a newer Weakcore ({error}). It was left as it is."
             ) from error
-        return Saved(name=record.name, options=options, method=record.method, specs=specs, joins=joins)
+        return Saved(
+            name=record.name,
+            copy=record.copy,
+            options=options,
+            method=record.method,
+            specs=specs,
+            joins=joins,
+            before_what_if=before_what_if,
+        )

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 RUN_SUFFIX = ".weakcore"
 RUN_DELETED = "its run has been deleted"
+NO_TARGET = 0.0
+"""In a run's notes: the user has cleared the target, even if the run was trained with one."""
 RUNS_IN_MEMORY = 6
 """As many as Compare shows."""
 _changing = threading.RLock()
@@ -37,7 +39,7 @@ class RunNotes(msgspec.Struct, frozen=True, kw_only=True):
     threshold: float | None = None
     """The user's own cut on the probability. None keeps the run's."""
     target: float | None = None
-    """The headline score that the user needs, if set after training."""
+    """The headline score that the user needs, if set after training, or NO_TARGET."""
     answers: dict[int, tuple[str, ...]] = {}
     """Spot check: row position to the names of its true label."""
     sweeps: dict[str, Any] = {}
@@ -49,6 +51,7 @@ class RunStore:
 
     def __init__(self, folder: Path, row_ids: Callable[[], Sequence[int]] = tuple) -> None:
         self.folder, self._row_ids = folder, row_ids
+        self._order = folder / "order.txt"
         self.load = lru_cache(maxsize=RUNS_IN_MEMORY)(self._load)
         self._with_choices = lru_cache(maxsize=RUNS_IN_MEMORY)(self._choose)
 
@@ -59,6 +62,12 @@ class RunStore:
             with suppress(ValueError, IndexError):
                 found.append(self.notes(path.stem))
         return sorted(found, key=lambda notes: -notes.created)
+
+    def numbers(self) -> dict[str, int]:
+        """Each run's number by its id, counted from the oldest. A deleted run keeps its own, so that no other moves."""
+        earlier = self._order.read_text(encoding="utf-8").split() if self._order.exists() else []
+        in_order = dict.fromkeys([*earlier, *(notes.id for notes in reversed(self.all()))])
+        return {run_id: number for number, run_id in enumerate(in_order, start=1)}
 
     def add(self, data: bytes, title: str, threshold: float | None = None) -> RunNotes:
         """Keep a run file. Its notes are written last, so that a run is listed only once it is whole."""
@@ -104,6 +113,8 @@ class RunStore:
 
     def delete(self, run_id: str) -> None:
         with _changing:
+            with suppress(OSError):  # deleting is how room is made on a full disk
+                write_atomically(self._order, "\n".join(self.numbers()).encode())
             self._notes_path(run_id).unlink(missing_ok=True)
             self.path(run_id).unlink(missing_ok=True)
         self.forget()

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = ["Project", "Saved", "Workspace", "clear_unfinished_files", "data_home"]
 
 VISITOR_ID_LENGTH = 32
+CHOSEN_RUN = "chosen-run"
 
 
 def data_home() -> Path:
@@ -69,6 +70,24 @@ class Workspace:
             project = self._open[folder] = self._open.get(folder) or Project(folder)
             return project
 
+    def projects(self) -> list[Project]:
+        """Those that can be opened, most recently used first."""
+        found = []
+        for project_id in self.ids():
+            with suppress(InputError):
+                found.append(self.open(project_id))
+        return found
+
+    def chosen_run(self) -> str | None:
+        """The id of the run that the visitor looked at last, with which a new or reloaded tab starts."""
+        with suppress(OSError):
+            return (self.folder / CHOSEN_RUN).read_text(encoding="utf-8") or None
+        return None
+
+    def choose_run(self, run_id: str | None) -> None:
+        with suppress(OSError):  # work on a read-only disk can still be looked at
+            write_atomically(self.folder / CHOSEN_RUN, (run_id or "").encode())
+
     def touch(self, project_id: str) -> None:
         with suppress(OSError):  # work on a read-only disk can still be looked at
             os.utime(self.folder / project_id / "project.json", ns=(time.time_ns(),) * 2)
@@ -91,6 +110,8 @@ class Workspace:
         The folder gets its name once it is whole.
         """
         self.create()
+        copies = [other.saved.copy for other in self.projects() if other.saved.name == saved.name]
+        saved = replace(saved, copy=max(copies, default=0) + 1)
         folder = self.folder / new_id()
         partial = partial_path(folder)
         try:

@@ -52,11 +52,13 @@ class ProjectRecord(Record, kw_only=True):
     format: Literal["weakcore table"] = "weakcore table"
     version: Literal[3] = 3
     name: str
+    copy: int = 1
     options: ReadOptionsRecord
     method: str | None
     methods: dict[str, MethodRecord]
     joins: dict[str, JoinRecord] = field(default_factory=dict)
     """In the order in which they are made, by the id under which the second file's cells are stored."""
+    before_what_if: dict[str, SpecRecord] = field(default_factory=dict)
 
 
 class NotesRecord(Record, kw_only=True):
