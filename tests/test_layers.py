@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 ORDER = (
     "errors findings wording settings events parallel tables features labels splits learners evaluation model training "
-    "checking reasons estimators runs analysis marking storage charts teaching jobs cli"
+    "checking reasons runs estimators objectives analysis marking storage charts teaching jobs cli"
 )
 RANK = {part: place for place, part in enumerate(ORDER.split())}
 APP = {"streamlit", "pages", "app"}

@@ -69,6 +69,16 @@ class Fit(Struct, frozen=True, dict=True, eq=False, kw_only=True):
         probability[self.held_out.rows] = self.held_out.probability
         return probability
 
+    def table_bag_probability(self, frame: pd.DataFrame, probability: np.ndarray) -> np.ndarray | None:
+        """The same for each of its bags, if it has any, given `table_probability`."""
+        if not self.model.kind.takes("bag"):
+            return None
+        bag, held_out = self.labels.units, self.held_out
+        bag_probability = self.model.bag_probability(frame, probability.astype(float), bag)
+        if held_out.bag_probability is not None:
+            bag_probability[bag[held_out.rows]] = held_out.bag_probability
+        return bag_probability
+
     def posterior(self, probability: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """The belief in these rows' true labels, given their weak ones and `table_probability`. Bags must be whole."""
         scores = self.labels.target.link(probability[rows])

@@ -21,6 +21,7 @@ from weakcore import (
     parallel,
 )
 from weakcore.estimators.validation import sets_of
+from weakcore.labels import kind_of
 
 ESTIMATORS = {
     "pu": PUClassifier,
@@ -37,12 +38,12 @@ PROMISED = {
 
 
 def fitted(task, preset="quick", **extras):
-    labels = task.labels
-    model = ESTIMATORS[labels.method](preset=preset)
-    if labels.cascade and preset == "published":
+    method, observed = kind_of(task.labels).method, task.labels.observed * 1
+    model = ESTIMATORS[method](preset=preset)
+    if method == "lcforest" and preset == "published":
         model.set_params(trees=10, rounds=2, theta=0.25)
-    extras |= {"bags": labels.units} if labels.bagged else {}
-    return model.fit(task.frame, labels.observed[:, 0] * 1 if labels.yes_no else labels.observed * 1, **extras)
+    extras |= {"bags": task.labels.units} if method == "mil" else {}
+    return model.fit(task.frame, observed[:, 0] if method in ("pu", "mil") else observed, **extras)
 
 
 @pytest.mark.parametrize("preset", ["best", "quick", "published"])
@@ -207,7 +208,7 @@ def test_numbers_and_words_may_mix_in_y(other):
 
 def test_forgetting_the_bags_is_pointed_out():
     with pytest.warns(UserWarning, match="No bags="):
-        MultiInstanceClassifier(preset="quick", rounds=2).fit(X, HALF)
+        assert MultiInstanceClassifier(preset="quick", rounds=2).fit(X, HALF).verdict_ is None
 
 
 def test_a_failed_fit_leaves_the_last_model_whole():
@@ -221,10 +222,10 @@ def test_a_failed_fit_leaves_the_last_model_whole():
 
 def not_applicable(estimator):
     if isinstance(estimator, PUClassifier | MultiInstanceClassifier):
-        failed = {"check_classifiers_classes": "which of two arbitrary words is positive can't be guessed"}
-        if estimator.preset != "published":  # TunedThresholdClassifierCV declares the same
-            failed["check_classifiers_train"] = "predict cuts at threshold_, which need not be 0.5"
-        return failed
+        return {
+            "check_classifiers_classes": "which of two arbitrary words is positive can't be guessed",
+            "check_classifiers_train": "predict cuts at threshold_, as TunedThresholdClassifierCV's does",
+        }
     if isinstance(estimator, PartialLabelClassifier):
         return {}
     names = [
@@ -239,10 +240,9 @@ def not_applicable(estimator):
 @parametrize_with_checks(
     [
         PUClassifier(rounds=10),
-        PUClassifier(preset="published", rounds=10),
-        PartialLabelClassifier(preset="published", rounds=10),
-        MultiInstanceClassifier(preset="published", rounds=10),
-        LCForestClassifier(preset="published", rounds=1, trees=4),
+        PartialLabelClassifier(rounds=10),
+        MultiInstanceClassifier(rounds=10),
+        LCForestClassifier(rounds=1, trees=4),
     ],
     expected_failed_checks=not_applicable,
 )

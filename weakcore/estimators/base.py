@@ -4,32 +4,39 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags, check_array, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from weakcore.checking.answers import TrueLabels
 from weakcore.errors import InputError
 from weakcore.estimators.checking import Checked, CheckingMixin
-from weakcore.estimators.validation import as_input_error, ids_of, true_sets_of, without_given
+from weakcore.estimators.trace import Trace
+from weakcore.estimators.validation import as_input_error, ids_of, names_of, true_sets_of, without_given
 from weakcore.evaluation.time.column import read_time_choice
-from weakcore.evaluation.verdict import judge
-from weakcore.events import Progress
+from weakcore.evaluation.verdict import Verdict, judge
+from weakcore.events import Point, Progress
 from weakcore.features.changes import compare_with_training
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
-from weakcore.learners.callback import Callback
+from weakcore.parallel import one_blas_thread
 from weakcore.reasons.columns import column_effects, references
-from weakcore.reasons.influence import influence, influence_sample
+from weakcore.reasons.influence import influence, influence_sample, word_influence
 from weakcore.reasons.variants import learned_columns
+from weakcore.runs.notebook import notebook_html
+from weakcore.runs.run import Run, Source
+from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
+from weakcore.tables.frames import as_pandas
 from weakcore.tables.names import find_columns
+from weakcore.tables.options import ReadOptions
 from weakcore.tables.text import quoted, unique_names
 from weakcore.training import Fit, fit
 
@@ -52,24 +59,42 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
     random_state
         The seed.
 
-    Its `fit` also takes `groups`, ids of rows that no split may separate, such as one customer's; `time`, when
-    each row arose, as a column's name, values, False for none, or "auto" for a date along which the marks vary;
-    `on_event`, which is sent each `Progress`; and `cancel`, a `threading.Event` that stops it with `Cancelled`.
     """
 
-    def _fit(
+    # With scikit-learn's metadata routing switched on, these reach `fit` without being asked for.
+    __metadata_request__fit: ClassVar = {"groups": True, "time": True, "known": True}
+
+    def fit(
         self,
         X: Any,
         y: Any,
-        labels: WeakLabels,
-        classes: np.ndarray,
-        bags: Any = None,
+        *,
         groups: Any = None,
         time: Any = "auto",
         known: Any = None,
         on_event: Callable[[Progress], None] | None = None,
         cancel: threading.Event | None = None,
     ) -> Self:
+        """`y` holds the weak labels.
+
+        groups
+            Ids of rows that no split may separate, such as one customer's.
+        time
+            When each row arose: a column's name, values, False for none, or "auto" for a date along which marks vary.
+        known
+            True labels to learn from, blank where there is none.
+        on_event, cancel
+            A function that is sent each `Progress`, and an event that stops the fit with `Cancelled`.
+        """
+        return self._fit(X, y, None, groups, time, known, Trace(on_event, cancel))
+
+    def _read_labels(self, y: Any, bags: Any) -> tuple[WeakLabels, np.ndarray]:
+        """The weak labels, and their classes as `y` writes them."""
+        raise NotImplementedError
+
+    def _fit(self, X: Any, y: Any, bags: Any, groups: Any, time: Any, known: Any, trace: Trace) -> Self:
+        X, y, bags, groups, time, known = map(as_pandas, (X, y, bags, groups, time, known))
+        labels, classes = self._read_labels(y, bags)
         frame = X if isinstance(X, pd.DataFrame) else self._from_array(X, least_rows=1)
         _check_length(frame, "labels", labels.n_rows)
         group_codes = None
@@ -82,22 +107,32 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
         if known is not None:
             _check_length(frame, "known labels", len(known))
             known_truth = Truth(*self._read_truth(known, classes))
-        fitted = fit(
-            usable, labels, settings, group_codes, keep, Callback(on_event, cancel), read_time_choice(frame, time)
-        )
+        fitted = fit(usable, labels, settings, group_codes, keep, trace, read_time_choice(frame, time))
         checked = Checked(fitted, usable, settings)
         if len((true := TrueLabels.given_with(labels, known_truth)).rows):
-            checked.learn(true, Callback(cancel=cancel))
+            checked.learn(true, trace.silent())
         # Nothing is set until here, so a fit that fails or is cancelled leaves the last model whole.
-        self.classes_, self.n_features_in_ = classes, frame.shape[1]
+        self._set_classes(classes)
+        self.n_features_in_ = frame.shape[1]
         self.feature_names_in_ = np.array([str(name) for name in frame.columns], object)
         if frame is not X:
             del self.feature_names_in_
-        self._checked, self._classes_as_read = checked, classes
+        self._checked, self._classes_as_read, self._steps = checked, classes, trace.steps
+        self._spec = Spec(
+            method=fitted.model.method,
+            label=names_of(y) or ("y",),
+            bag=next(iter(names_of(bags)), "bag") if bags is not None else None,
+            keep=keep,
+            time=fitted.timeline.name if fitted.timeline else False,
+            settings=settings,
+        )
         self._set_results(checked.current, settings)
         self._column_names = unique_names(frame.columns)
         self._sample = learned_columns(fitted.model, influence_sample(frame, fitted.held_out))
         return self
+
+    def _set_classes(self, classes: np.ndarray) -> None:
+        self.classes_ = classes
 
     def _set_results(self, fitted: Fit, settings: Settings) -> None:
         self.model_ = fitted.model
@@ -108,7 +143,7 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
         self.layers_ = list(fitted.layers)
         self.estimates_ = fitted.evaluation.estimates
         self.findings_ = list(fitted.evaluation.findings)
-        self.verdict_ = judge(fitted.evaluation, fitted.model.kind, settings.target)
+        self.verdict_: Verdict | None = judge(fitted.evaluation, fitted.model.kind, settings.target)
 
     def _read_truth(self, truth: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return true_sets_of(truth, classes)
@@ -143,7 +178,7 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
 
     def _named(self, X: Any) -> pd.DataFrame:
         """Frames are matched by column name, and arrays by position."""
-        names = getattr(self, "feature_names_in_", None)
+        X, names = as_pandas(X), getattr(self, "feature_names_in_", None)
         if isinstance(X, pd.DataFrame) and names is not None:
             return X
         frame = self._from_array(X.to_numpy() if isinstance(X, pd.DataFrame) else X)
@@ -185,6 +220,43 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
         learned = list(find_columns(frame, self.model_.features.columns).values())
         effects[:, learned] = sign * column_effects(self.model_, rows, references(self.model_, self._sample), outputs)
         return pd.DataFrame(effects, index=X.index if isinstance(X, pd.DataFrame) else None, columns=frame.columns)
+
+    def to_run(self) -> Run:
+        """The fit as a run, such as `save_run` writes and the app opens. Its curve is this model's alone."""
+        check_is_fitted(self)
+        checked = self._checked
+        known = checked.true.take(np.flatnonzero(~checked.true.is_drawn))
+        run = Run(
+            spec=self._spec,
+            source=Source("", ReadOptions(), ()),
+            fit=checked.trained,
+            points=self._points(),
+            probability=checked.probability,
+            bag_probability=checked.bag_probability,
+            measured=None,
+            influence=influence(checked.trained.model, self._sample),
+            word_influence=word_influence(checked.trained.model, self._sample),
+            known=known if len(known.rows) else None,
+            answers=checked.answers(),
+            learns_from_answers=checked.settings.preset != "published",
+        )
+        return run.with_second_model(checked.second)
+
+    def _points(self) -> tuple[Point, ...]:
+        with one_blas_thread():
+            return tuple(step.point(self._checked.settings) for step in self._steps)
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows: scikit-learn's own box and, once there is a verdict, the verdict and the curve."""
+        box, verdict = estimator_html_repr(self), getattr(self, "verdict_", None)
+        if verdict is None:
+            return box
+        headline = self._checked.current.evaluation.headline
+        return box + notebook_html(self.model_.kind, verdict, self.estimates_, headline, self._points())
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        html = {"text/html": self._repr_html_()} if get_config()["display"] == "diagram" else {}
+        return {"text/plain": repr(self), **html}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 import warnings
-from collections.abc import Collection
-from typing import Any, Self
+from collections.abc import Callable, Collection
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,22 +13,23 @@ from sklearn.utils import Tags
 
 from weakcore.errors import InputError
 from weakcore.estimators.base import WeakClassifier
-from weakcore.estimators.validation import bags_of, flags_of, ids_of, true_flags_of
+from weakcore.estimators.selection import bag_correlation, recorded_g_measure
+from weakcore.estimators.trace import Trace
+from weakcore.estimators.validation import bag_labels_of, bags_of, ids_of, positives_of, true_flags_of
+from weakcore.events import Progress
 from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.likelihood import WeakLabels
-from weakcore.labels.positives.likelihood import Positives
 from weakcore.settings import Settings
+from weakcore.tables.frames import as_pandas
 from weakcore.training import Fit
 
 
 class BinaryClassifier(WeakClassifier):
-    def _fit_binary(self, X: Any, y: Any, labels: WeakLabels, classes: np.ndarray, **extras: Any) -> Self:
+    def _set_classes(self, classes: np.ndarray) -> None:
         """`classes` is the negative and the positive. scikit-learn's scorers need `classes_` sorted instead."""
         negative, positive = classes
         flipped = isinstance(negative, str) == isinstance(positive, str) and negative > positive
-        self._fit(X, y, labels, classes, **extras)
         self.classes_, self._positive_at = (classes[::-1], 0) if flipped else (classes, 1)
-        return self
 
     def _set_results(self, fitted: Fit, settings: Settings) -> None:
         super()._set_results(fitted, settings)
@@ -39,10 +41,18 @@ class BinaryClassifier(WeakClassifier):
     def _as_classes(self, probability: np.ndarray) -> np.ndarray:
         return np.where(np.arange(2) == self._positive_at, probability, 1 - probability)
 
+    def _flagged(self, X: Any) -> np.ndarray:
+        """(n, 1) bool."""
+        return self.predict_proba(X)[:, [self._positive_at]] > self.threshold_
+
     def predict(self, X: Any) -> np.ndarray:
         """(n,) the positive class where its probability is above `threshold_`."""
-        flagged = self.predict_proba(X)[:, self._positive_at] > self.threshold_
-        return self.classes_[np.where(flagged, self._positive_at, 1 - self._positive_at)]
+        positions = np.where(self._flagged(X)[:, 0], self._positive_at, 1 - self._positive_at)
+        return self.classes_[positions]
+
+    def _says_yes(self, y: Any) -> np.ndarray:
+        """(n, 1) where `y` names the positive class, as `fit` read it."""
+        return true_flags_of(as_pandas(y), self._classes_as_read)[0]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -92,10 +102,12 @@ class PUClassifier(BinaryClassifier):
         self.grouping = grouping
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, **extras: Any) -> Self:
-        """`y` has shape (n,)."""
-        flags, classes = flags_of(y)
-        return self._fit_binary(X, y, Positives.from_flags(flags, flags[:, None] == 1), classes, **extras)
+    def _read_labels(self, y: Any, bags: Any) -> tuple[WeakLabels, np.ndarray]:
+        return positives_of(y)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """√(precision · recall) against the marks. Under random marking it orders models as true labels would."""
+        return recorded_g_measure(predicted=self._flagged(X), recorded=self._says_yes(y), weight=sample_weight)
 
     def _set_results(self, fitted: Fit, settings: Settings) -> None:
         super()._set_results(fitted, settings)
@@ -132,17 +144,47 @@ class MultiInstanceClassifier(BinaryClassifier):
         self.grouping = grouping
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, bags: Any = None, **extras: Any) -> Self:
-        """`y` and `bags` have shape (n,): each row's bag's label, and its id. Without `bags`, each row is its own."""
-        flags, classes = flags_of(y)
+    __metadata_request__fit: ClassVar = {"bags": True, "groups": True, "time": True, "known": True}
+    __metadata_request__score: ClassVar = {"bags": True}
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        bags: Any = None,
+        *,
+        groups: Any = None,
+        time: Any = "auto",
+        known: Any = None,
+        on_event: Callable[[Progress], None] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Self:
+        """`y` and `bags` have shape (n,): each row's bag's label, and its id. The rest is as in `WeakClassifier`."""
         if bags is None:
-            if extras.get("groups") is not None:
+            if groups is not None:
                 raise InputError("groups= only keeps rows together in splits. Give each row's bag id as bags=.")
             # scikit-learn's own checks call fit(X, y), so this can't be an error.
             warnings.warn("No bags= were given, so y is taken as each row's own true label.", stacklevel=2)
-        ids = ids_of(range(len(flags)) if bags is None else bags)
-        bag, _ = bags_of(ids, len(flags), "labels")
-        return self._fit_binary(X, y, Bags.from_flags(flags, bag, ids), classes, bags=bags, **extras)
+        return self._fit(X, y, bags, groups, time, known, Trace(on_event, cancel))
+
+    def _read_labels(self, y: Any, bags: Any) -> tuple[WeakLabels, np.ndarray]:
+        return bag_labels_of(y, bags)
+
+    def _set_results(self, fitted: Fit, settings: Settings) -> None:
+        """If the bags were forgotten, a verdict would be about their labels and pass for one about the rows."""
+        super()._set_results(fitted, settings)
+        if self._spec.bag is None:
+            self.verdict_ = None
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, bags: Any = None) -> float:
+        """The correlation of rows' predictions with their bags' labels. It orders models as true labels would.
+
+        With `bags`, a bag's label need be on only one of its rows.
+        """
+        flagged, label = self._flagged(X), self._says_yes(y)
+        if bags is not None:
+            label = Bags.from_rows(label, bags_of(ids_of(bags), len(label), "labels")[0]).observed
+        return bag_correlation(label, flagged, sample_weight)
 
     def predict_bags(self, X: Any, ids: Any) -> pd.Series:
         """The probability that each bag is positive, indexed by its id."""

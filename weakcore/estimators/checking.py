@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from itertools import compress
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,13 +11,14 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from weakcore.checking.answers import TrueLabels
+from weakcore.checking.answers import Answer, TrueLabels
 from weakcore.checking.design import design
 from weakcore.checking.second_model import SecondModel, learn_second_model
 from weakcore.checking.update import Update, corrected
 from weakcore.errors import InputError
 from weakcore.learners.callback import Callback
 from weakcore.settings import Settings
+from weakcore.tables.frames import as_pandas
 from weakcore.training import Fit
 
 
@@ -29,18 +32,20 @@ class Checked:
         self.second: SecondModel | None = None
         self.densities: dict[int, float] = {}  # of the rows that were handed out
         self.answered: set[int] = set()  # "can't tell" included
-        self._probability: np.ndarray | None = None
 
-    @property
+    @cached_property
     def probability(self) -> np.ndarray:
         """(n, K) as trained. Most users never need the training rows' scores, so `fit` doesn't wait for them."""
-        if self._probability is None:
-            self._probability = self.trained.table_probability(self.table)
-        return self._probability
+        return self.trained.table_probability(self.table)
+
+    @cached_property
+    def bag_probability(self) -> np.ndarray | None:
+        return self.trained.table_bag_probability(self.table, self.probability)
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the training rows' scores, and never their features."""
-        return self.__dict__ | {"_probability": self.probability, "table": pd.DataFrame()}
+        """A pickle holds the training rows' scores in place of the table."""
+        scores = {"probability": self.probability, "bag_probability": self.bag_probability}
+        return self.__dict__ | scores | {"table": pd.DataFrame()}
 
     def learn(self, true: TrueLabels, callback: Callback) -> None:
         """Add these true labels. Without the table, the model of true labels alone stays as it is."""
@@ -50,6 +55,12 @@ class Checked:
         update = Update(self.trained, self.probability, true, second, teaches=self.settings.preset != "published")
         self.true, self.second, self.current = true, second, update.taught.applied_to(self.trained, true, second)
         self.answered |= set(true.rows.tolist())
+
+    def answers(self) -> dict[int, Answer]:
+        """Those for the rows that were drawn, as a run keeps them."""
+        drawn, classes = self.true.take(np.flatnonzero(self.true.is_drawn)), self.trained.model.classes
+        names = (tuple(compress(classes, values)) for values in drawn.values)
+        return dict(zip(drawn.rows.tolist(), map(Answer, names, drawn.density.tolist()), strict=True))
 
     def posterior(self) -> np.ndarray:
         probability = corrected(
@@ -88,7 +99,7 @@ class CheckingMixin:
             raise InputError(f"There are {len(rows):,} rows but {len(truth):,} true labels. Give one for each.")
         if not len(rows):
             return self
-        values, filled = self._read_truth(truth, self._classes_as_read)
+        values, filled = self._read_truth(as_pandas(truth), self._classes_as_read)
         density = np.array([checked.densities.get(row, np.nan) for row in rows.tolist()])
         true = TrueLabels(rows.astype(int), values, np.where(np.isnan(density), "known", "drawn"), density)
         checked.learn(true.take(np.flatnonzero(filled)), Callback())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from weakcore.estimators.validation import as_input_error, require_labels
 from weakcore.labels.noisy.kind import KIND
 from weakcore.labels.noisy.likelihood import Votes
 from weakcore.labels.noisy.reading import read_votes
+from weakcore.tables.frames import as_pandas
 
 
 class NoisyLabelClassifier(WeakClassifier):
@@ -41,9 +42,8 @@ class NoisyLabelClassifier(WeakClassifier):
         self.grouping = grouping
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, **extras: Any) -> Self:
-        labels, classes = _votes_of(y)
-        return self._fit(X, y, labels, classes, **extras)
+    def _read_labels(self, y: Any, bags: Any) -> tuple[Votes, np.ndarray]:
+        return _votes_of(y)
 
     @property
     def sources_(self) -> pd.DataFrame:
@@ -73,7 +73,7 @@ class NoisyLabelClassifier(WeakClassifier):
         accuracy. The sources' reliabilities are read from `y`, so the model has no say in them.
         """
         predicted = self.predict(X)
-        labels, classes = _votes_of(y)
+        labels, classes = _votes_of(as_pandas(y))
         is_predicted = predicted.astype(object)[:, None] == classes.astype(object)
         if len(labels.sources) == 1:
             belief, counted = labels.naive_labels, labels.is_marked | labels.is_unnamed.any()

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from weakcore.estimators.base import WeakClassifier
-from weakcore.estimators.validation import sets_of, sets_over
-from weakcore.labels.candidates.likelihood import Candidates
+from weakcore.estimators.selection import recorded_g_measure
+from weakcore.estimators.validation import candidates_of, sets_of, sets_over
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.tags.likelihood import Tags
 from weakcore.settings import Settings
 from weakcore.training import Fit
@@ -38,9 +39,8 @@ class PartialLabelClassifier(WeakClassifier):
         self.grouping = grouping
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, **extras: Any) -> Self:
-        sets, classes = sets_of(y)
-        return self._fit(X, y, Candidates.from_sets(sets, tuple(map(str, classes))), classes, **extras)
+    def _read_labels(self, y: Any, bags: Any) -> tuple[WeakLabels, np.ndarray]:
+        return candidates_of(y)
 
     def predict(self, X: Any) -> np.ndarray:
         """(n,) the likeliest class."""
@@ -97,9 +97,9 @@ class LCForestClassifier(WeakClassifier):
         self.grouping = grouping
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, **extras: Any) -> Self:
+    def _read_labels(self, y: Any, bags: Any) -> tuple[WeakLabels, np.ndarray]:
         recorded, classes = sets_of(y)
-        return self._fit(X, y, Tags(recorded, classes=tuple(map(str, classes))), classes, **extras)
+        return Tags(recorded, classes=tuple(map(str, classes))), classes
 
     def _set_results(self, fitted: Fit, settings: Settings) -> None:
         super()._set_results(fitted, settings)
@@ -109,8 +109,14 @@ class LCForestClassifier(WeakClassifier):
         """(n, K) 1 where a tag's probability is above `threshold_`."""
         return (self.predict_proba(X) > self.threshold_).astype(int)
 
+    def decision_function(self, X: Any) -> np.ndarray:
+        """(n, K) how far each tag's probability is above `threshold_`.
+
+        scikit-learn's ranking scorers prefer it to `predict_proba`, whose two tags they would take for two classes.
+        """
+        return self.predict_proba(X) - self.threshold_
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows whose predicted tags are exactly those of `y`."""
-        predicted = self.predict(X)
-        tags, names_other_tag = sets_over(self.classes_, y)
-        return float(np.average((predicted == tags).all(axis=1) & ~names_other_tag, weights=sample_weight))
+        """√(precision · recall) against the recorded tags. It orders models as true tags would."""
+        predicted = self.predict(X) == 1
+        return recorded_g_measure(sets_over(self.classes_, y)[0], predicted, sample_weight)

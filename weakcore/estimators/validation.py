@@ -15,8 +15,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from weakcore.errors import InputError
+from weakcore.labels.bags.likelihood import Bags
+from weakcore.labels.candidates.likelihood import Candidates
+from weakcore.labels.positives.likelihood import Positives
 from weakcore.labels.targets import BINARY
 from weakcore.tables.cells import read_flags
+from weakcore.tables.frames import as_pandas
 from weakcore.tables.sets import read_sets
 from weakcore.tables.text import unique_names
 
@@ -71,7 +75,7 @@ def flags_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
 def sets_of(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The n x K matrix and its classes, from 0/1 columns or from one set of names per row."""
     require_labels(y)
-    y = y.toarray() if sparse.issparse(y) else y
+    y = y.toarray() if sparse.issparse(y) else as_pandas(y)
     if not isinstance(y, pd.DataFrame | pd.Series | list | tuple):
         y = np.asarray(y)
     if getattr(y, "ndim", 1) == 1 and _are_matrix_rows(rows := list(y)):
@@ -111,6 +115,24 @@ def _named_sets(rows: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return values, classes.to_numpy()
 
 
+def positives_of(y: Any) -> tuple[Positives, np.ndarray]:
+    flags, classes = flags_of(y)
+    return Positives.from_flags(flags, flags[:, None] == 1), classes
+
+
+def candidates_of(y: Any) -> tuple[Candidates, np.ndarray]:
+    sets, classes = sets_of(y)
+    return Candidates.from_sets(sets, tuple(map(str, classes))), classes
+
+
+def bag_labels_of(y: Any, bags: Any) -> tuple[Bags, np.ndarray]:
+    """Without `bags`, each row is its own."""
+    flags, classes = flags_of(y)
+    ids = ids_of(range(len(flags)) if bags is None else bags)
+    bag, _ = bags_of(ids, len(flags), "labels")
+    return Bags.from_flags(flags, bag, ids), classes
+
+
 def sets_over(classes: np.ndarray, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """`y` as a matrix over a fitted model's classes, and which of its rows name a class that the model lacks."""
     values, names = sets_of(y)
@@ -146,6 +168,7 @@ def true_sets_of(truth: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def ids_of(ids: Any) -> pd.Series:
     """One id for each row. Several columns make one id together, and a blank in any of them makes it blank."""
+    ids = as_pandas(ids)
     if isinstance(ids, pd.MultiIndex):
         ids = ids.to_frame()
     if getattr(ids, "ndim", 1) != 2:
@@ -154,6 +177,12 @@ def ids_of(ids: Any) -> pd.Series:
     if parts.shape[1] == 1:
         return parts.iloc[:, 0]
     return pd.Series(list(parts.itertuples(index=False, name=None))).mask(parts.isna().any(axis=1).to_numpy())
+
+
+def names_of(given: Any) -> tuple[str, ...]:
+    """Of the columns that something was given as. An array has none."""
+    names = given.columns if isinstance(given, pd.DataFrame) else [getattr(given, "name", None)]
+    return tuple(str(name) for name in names if name is not None)
 
 
 def bags_of(ids: pd.Series, rows: int, what: str = "rows") -> tuple[np.ndarray, pd.Index]:

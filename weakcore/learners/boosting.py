@@ -97,9 +97,7 @@ class Boosting(Learner):
             booster.add_valid(self.binned.subset(fold.held_out.tolist()), "held out")
 
         def objective(raw: np.ndarray, _: object) -> tuple[np.ndarray, np.ndarray]:
-            scores = (raw.reshape(len(rows), -1) + self.start).astype(np.float32)
-            gradient, hessian = self._derivatives(labels, scores)
-            return gradient.reshape(raw.shape), np.maximum(hessian, LEAST_HESSIAN).reshape(raw.shape)
+            return for_lightgbm(partial(self._derivatives, labels), raw, self.start)
 
         def scores_of(X: np.ndarray) -> np.ndarray:
             return np.reshape(booster.predict(X, raw_score=True, num_threads=1), (len(X), -1)) + self.start
@@ -161,6 +159,14 @@ class PublishedBoosting(Boosting):
 
     def _risk_terms(self, labels: WeakLabels, booster: lightgbm.Booster) -> dict[str, float]:
         return labels.risk_terms(self._running_scores(booster.eval_train))
+
+
+def for_lightgbm(
+    derivatives: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], raw: np.ndarray, start: np.ndarray | float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The gradient and hessian at `start` + `raw`, in the shape of `raw`. `derivatives` works on (n, K) scores."""
+    gradient, hessian = derivatives((raw.reshape(len(raw), -1) + start).astype(np.float32))
+    return gradient.reshape(raw.shape), np.maximum(hessian, LEAST_HESSIAN).reshape(raw.shape)
 
 
 def _binned(problem: Problem, params: Mapping[str, Any]) -> tuple[lightgbm.Dataset, bool]:

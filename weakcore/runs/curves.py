@@ -61,6 +61,20 @@ class _Calibration(NamedTuple):
         return self.rule.probability(self.mix.scores([raw_scores]))
 
 
+def sample_for_curve(problem: Problem, whole: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Places among the held-out rows on which every point is scored, and their weights."""
+    held_out = problem.held_out_labels
+    budget = int(np.clip(CURVE_CELLS // held_out.n_outputs, LEAST_CURVE_ROWS, MOST_CURVE_ROWS))
+    return problem.splitter.subsample(held_out, held_out.n_rows if whole else budget, problem.rng(8))
+
+
+def own_rule(labels: WeakLabels, scores: np.ndarray, published_threshold: float, settings: Settings) -> DecisionRule:
+    """How the model would decide if it finished with these scores."""
+    if settings.preset == "published":
+        return published_rule(labels, scores, published_threshold, settings)
+    return choose_rule(labels, scores, settings, kind_of(labels).headline(settings))
+
+
 class CurveRecorder(Callback):
     """Scores each step on held-out rows, and keeps the models that ours is compared with in step with it.
 
@@ -171,12 +185,9 @@ class CurveRecorder(Callback):
         return replace(problem, folds=problem.folds[: 2 * n_pairs])
 
     def _choose_rows(self, problem: Problem) -> None:
-        """The held-out rows on which every point is scored. An animation needs them all."""
+        """An animation needs them all."""
         held_out = problem.held_out_labels
-        budget = int(np.clip(CURVE_CELLS // held_out.n_outputs, LEAST_CURVE_ROWS, MOST_CURVE_ROWS))
-        if self.probe is not None:
-            budget = held_out.n_rows
-        self._sample, self._sample_weight = problem.splitter.subsample(held_out, budget, problem.rng(8))
+        self._sample, self._sample_weight = sample_for_curve(problem, whole=self.probe is not None)
         self._weak_labels = held_out.take(self._sample, self._sample_weight)
         self._inverse_chance = self._sample_weight / held_out.weight[self._sample]
         self._sample_table_rows = self._table_rows[problem.held_out[self._sample]]
@@ -228,9 +239,9 @@ class CurveRecorder(Callback):
         """As the finished model's is chosen."""
         if role == "naive":
             return DecisionRule(UNCHANGED, step.threshold, labels)
-        if self.settings.preset == "published" and role != "ordinary":
-            return published_rule(labels, scores, step.threshold, self.settings)
-        return choose_rule(labels, scores, self.settings, self.kind.headline(self.settings))
+        if role == "ordinary":
+            return choose_rule(labels, scores, self.settings, self.kind.headline(self.settings))
+        return own_rule(labels, scores, step.threshold, self.settings)
 
     def _add_point(
         self,

@@ -19,6 +19,7 @@ from weakcore.events import Point
 from weakcore.findings import GiveAway
 from weakcore.labels.kind import Kind
 from weakcore.model import Model
+from weakcore.runs.notebook import notebook_html
 from weakcore.runs.spec import Spec
 from weakcore.tables.join.choices import Join
 from weakcore.tables.options import ReadOptions
@@ -169,6 +170,14 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
 
     def verdict(self, target: float | None = None) -> Verdict:
         return judge(self.evaluation, self.kind, self.target if target is None else target)
+
+    def __repr__(self) -> str:
+        value, low, high = (getattr(self.evaluation.score, part) for part in ("value", "low", "high"))
+        score = f"{self.headline_title} {value:.2f} ({low:.2f} to {high:.2f})"
+        return f"<Run: {self.spec.method}, {len(self.probability):,} rows, {self.verdict()}, {score}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.kind, self.verdict(), self.estimates, self.evaluation.headline, self.points)
 
     def summary(self) -> dict[str, Any]:
         """What `weakcore train --json` prints."""

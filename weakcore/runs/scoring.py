@@ -14,6 +14,7 @@ from weakcore.features.dates import DateEncoder
 from weakcore.labels.reading import read_bag_ids
 from weakcore.model import Model
 from weakcore.runs.run import Run
+from weakcore.tables.frames import as_pandas
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.percents import on_scales
 from weakcore.tables.reading import DETECT, read_table
@@ -64,7 +65,7 @@ def score_table(
 
     Without `accept_changes`, it warns of columns that have changed their meaning.
     """
-    table = read_for(run, table) if isinstance(table, Path | str) else table
+    table = read_for(run, table) if isinstance(table, Path | str) else as_pandas(table)
     if not accept_changes:
         compare_file(run, table).warn(stacklevel=2)
     frame = table.frame if isinstance(table, Table) else table

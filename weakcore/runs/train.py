@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 
-import numpy as np
 import pandas as pd
 from msgspec import structs
 
@@ -18,9 +17,10 @@ from weakcore.runs.curves import CurveRecorder
 from weakcore.runs.inputs import feature_frame, fit_inputs, left_out_by_joins, read_known, read_labels
 from weakcore.runs.run import Answers, Run, Source
 from weakcore.runs.spec import Spec
+from weakcore.tables.frames import as_pandas
 from weakcore.tables.percents import scales
 from weakcore.tables.table import Table
-from weakcore.training import Fit, fit
+from weakcore.training import fit
 
 
 def train(
@@ -37,7 +37,7 @@ def train(
     those that the user gave for this table before.
     """
     if not isinstance(table, Table):
-        table = Table.from_frame(table)
+        table = Table.from_frame(as_pandas(table))
     spec = spec.tidied()
     labels, truth = read_labels(table, spec)
     known = read_known(table, spec, labels)
@@ -71,7 +71,7 @@ def train(
         fit=fitted,
         points=tuple(recorder.points),
         probability=probability,
-        bag_probability=_bag_probability(fitted, frame, probability) if model.kind.takes("bag") else None,
+        bag_probability=fitted.table_bag_probability(frame, probability),
         measured=truth
         and measure(model.kind, truth.take(held_out.rows), held_out, model.threshold, fitted.evaluation.headline),
         influence=influence(model, sample, recorder.check_cancelled),
@@ -93,11 +93,3 @@ def train_on_true_labels(run: Run, table: Table, callback: Callback) -> Run:
     if run.learns_from_answers:
         second = learn_second_model(before.fit, frame, before.probability, run.true_labels, run.spec.settings, callback)
     return run.with_second_model(second)
-
-
-def _bag_probability(fitted: Fit, frame: pd.DataFrame, probability: np.ndarray) -> np.ndarray:
-    bag, held_out = fitted.labels.units, fitted.held_out
-    bag_probability = fitted.model.bag_probability(frame, probability.astype(float), bag)
-    if held_out.bag_probability is not None:
-        bag_probability[bag[held_out.rows]] = held_out.bag_probability
-    return bag_probability

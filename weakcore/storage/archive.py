@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import zipfile
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import msgspec
 import numpy as np
@@ -98,9 +99,16 @@ def _read_record(archive: zipfile.ZipFile) -> RunRecord:
     return msgspec.convert(migrated, RunRecord, str_keys=True)
 
 
-def save_run(run: Run, path: str | Path) -> None:
+@runtime_checkable
+class MakesRun(Protocol):
+    def to_run(self) -> Run: ...
+
+
+def save_run(run: Run | MakesRun, path: str | Path) -> None:
+    """A run or a fitted estimator."""
+    run = run.to_run() if isinstance(run, MakesRun) else run
     if not isinstance(run, Run):
-        raise InputError("Only a run, which weakcore.train makes, has a run file. Pickle an estimator instead.")
+        raise InputError(f"A {type(run).__name__} has no run file. Give a run, or one of Weakcore's estimators.")
     write_atomically(Path(path), dumps(run))
 
 
