@@ -45,23 +45,23 @@ def test_a_search_over_the_prior_picks_a_model_near_the_best():
     priors = [1.3 * y.mean(), task.truth.mean(), 0.9]
     model = PUClassifier(preset="published", risk="non-negative", rounds=30)
     picked = GridSearchCV(model, {"prior": priors}, cv=2, refit=False).fit(task.frame, y).best_index_
-    true = [
-        f1_score(task.test_truth, model.set_params(prior=p).fit(task.frame, y).predict(task.test_frame)) for p in priors
-    ]
+    predictions = [model.set_params(prior=prior).fit(task.frame, y).predict(task.test_frame) for prior in priors]
+    true = [f1_score(task.test_truth, predicted) for predicted in predictions]
     assert true[picked] >= max(true) - 0.03 and min(true) < max(true) - 0.2
 
 
 @pytest.mark.parametrize("method", ["pu", "mil", "lcforest"])
 def test_score_follows_the_true_f1_as_the_threshold_moves(method):
-    task = make_task(method, 3000, apart=3)
+    task = make_task(method, 2400, apart=3)
     y, extras = weak(method, task)
-    model = ESTIMATORS[method](preset="quick", rounds=1 if method == "lcforest" else None).fit(task.frame, y, **extras)
-    unseen = make_task(method, 3000, apart=3, seed=1) if method != "lcforest" else task
-    y, extras = weak(method, unseen)
-    scores, true = [], []
-    for model.threshold_ in (0.001, 0.4, 0.9999):
-        scores.append(model.score(unseen.frame, y, **extras))
-        true.append(f1_score(unseen.truth.ravel(), model.predict(unseen.frame).ravel()))
+    seen, unseen = task.labels.units % 2 == 0, task.labels.units % 2 == 1
+    model = ESTIMATORS[method](preset="quick", rounds=1 if method == "lcforest" else None)
+    model.fit(task.frame[seen], y[seen], **{name: ids[seen] for name, ids in extras.items()})
+    X, bags, scores, true = task.frame[unseen], {name: ids[unseen] for name, ids in extras.items()}, [], []
+    for threshold in (0.001, 0.4, 0.9999):
+        model.threshold_ = threshold
+        scores.append(model.score(X, y[unseen], **bags))
+        true.append(f1_score(task.truth[unseen].ravel(), model.predict(X).ravel()))
     assert np.argmax(scores) == np.argmax(true) == 1
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
 
 from weakcore.estimators.base import WeakClassifier
 from weakcore.estimators.selection import recorded_g_measure
@@ -104,15 +105,18 @@ class LCForestClassifier(WeakClassifier):
     def _set_results(self, fitted: Fit, settings: Settings) -> None:
         super()._set_results(fitted, settings)
         self.threshold_ = fitted.model.threshold
+        self._is_multilabel = bool((fitted.labels.naive_labels.sum(axis=1) != 1).any())
 
     def predict(self, X: Any) -> np.ndarray:
         """(n, K) 1 where a tag's probability is above `threshold_`."""
         return (self.predict_proba(X) > self.threshold_).astype(int)
 
+    @available_if(lambda self: self._is_multilabel)
     def decision_function(self, X: Any) -> np.ndarray:
         """(n, K) how far each tag's probability is above `threshold_`.
 
         scikit-learn's ranking scorers prefer it to `predict_proba`, whose two tags they would take for two classes.
+        Where every row has just one tag, they are classes, and there is no such method.
         """
         return self.predict_proba(X) - self.threshold_
 
