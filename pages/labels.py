@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from pages.labels_sections import groups, kinds, rows, time
-from pages.shared import specs, state, uploads
+from pages.labels_sections import groups, kinds, rows, rules, time
+from pages.shared import new_rules, specs, state, uploads
 from pages.shared.breakdown import show_breakdown
 from pages.shared.chart import chart
 from pages.shared.text import plain
@@ -108,6 +108,10 @@ with right, st.card("How the labels were read", height="content") as card:
 if labels is not None and labels.n_labels:
     with right:
         time.show_marks_over_time(labels)
+
+if kind.takes_rules and not what_if:
+    rules.show()
+    new_rules.show()
 
 if breakdown:
     st.subheader(breakdown.title, anchor=False)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.labels_sections import kinds
-from pages.shared import columns, jobs, specs, state
+from pages.shared import columns, jobs, new_rules, specs, state
 from pages.shared.text import plain
 from pages.train_sections import training
 from weakcore.errors import InputError
@@ -83,6 +83,8 @@ def draw(job: Job | None) -> None:
         with outcome:
             show_finished()
         training.finished_charts(state.need_run()[1])
+        if spec.rules:
+            new_rules.show()
     elif not problem:
         outcome.info("Press Train, and the curves grow here. You can visit other pages meanwhile.")
         training.progress_charts(labels, [])  # empty axes, for which the browser fetches Plotly in good time

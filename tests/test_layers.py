@@ -9,8 +9,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 ORDER = (
-    "errors findings wording settings events parallel tables features labels splits learners evaluation model training "
-    "checking reasons runs estimators objectives analysis marking storage charts teaching jobs cli"
+    "errors findings wording settings events parallel tables features rules labels splits learners evaluation model "
+    "training checking reasons runs estimators objectives analysis marking storage charts teaching jobs cli"
 )
 RANK = {part: place for place, part in enumerate(ORDER.split())}
 APP = {"streamlit", "pages", "app"}

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from weakcore.analysis.new_rules import suggest_rules
     from weakcore.analysis.ranked_list import make_list
     from weakcore.errors import Cancelled, ChangedColumnsWarning, InputError
     from weakcore.estimators import (
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
         PartialLabelClassifier,
         PUClassifier,
     )
+    from weakcore.rules.rule import Condition, Rule
     from weakcore.runs.scoring import score_table
     from weakcore.runs.spec import Spec
     from weakcore.runs.train import train
@@ -24,12 +26,14 @@ if TYPE_CHECKING:
 __all__ = [
     "Cancelled",
     "ChangedColumnsWarning",
+    "Condition",
     "InputError",
     "LCForestClassifier",
     "MultiInstanceClassifier",
     "NoisyLabelClassifier",
     "PUClassifier",
     "PartialLabelClassifier",
+    "Rule",
     "Settings",
     "Spec",
     "load_run",
@@ -38,12 +42,15 @@ __all__ = [
     "read_table",
     "save_run",
     "score_table",
+    "suggest_rules",
     "train",
 ]
 _HOMES = {
     "Cancelled": "errors",
     "ChangedColumnsWarning": "errors",
+    "Condition": "rules.rule",
     "InputError": "errors",
+    "Rule": "rules.rule",
     "Settings": "settings",
     "Spec": "runs.spec",
     "load_run": "storage.archive",
@@ -52,6 +59,7 @@ _HOMES = {
     "read_table": "tables.reading",
     "save_run": "storage.archive",
     "score_table": "runs.scoring",
+    "suggest_rules": "analysis.new_rules",
     "train": "runs.train",
 }
 

@@ -92,6 +92,14 @@ class TruthDisagrees(Finding, frozen=True, tag="true labels"):
     """The user's column of true labels contradicts the estimates."""
 
 
+class HiddenByRules(Finding, frozen=True, tag="hidden by rules"):
+    """The learner was not shown the words or the column that a rule tests."""
+
+
+class RestsOnRules(Finding, frozen=True, tag="rules"):
+    """Rules made the labels, and only true labels can show how right they are."""
+
+
 def name_of(finding_type: type[Finding]) -> str:
     info = inspect.type_info(finding_type)
     assert isinstance(info, inspect.StructType)

@@ -26,6 +26,7 @@ from weakcore.learners.callback import Callback
 from weakcore.learners.families import family_of
 from weakcore.model import Model
 from weakcore.parallel import one_blas_thread
+from weakcore.rules.hiding import RulesUsed
 from weakcore.settings import Settings
 from weakcore.splits.groups import join_groups
 
@@ -100,6 +101,7 @@ def fit(
     keep: tuple[str, ...] = (),
     callback: Callback | None = None,
     time: TimeChoice = "auto",
+    rules: RulesUsed | None = None,
 ) -> Fit:
     """`frame` holds only columns that may be learned from. Those in `keep` stay, whatever they look like.
 
@@ -115,7 +117,7 @@ def fit(
     labels = labels.with_settings(settings)
     with one_blas_thread():
         callback.on_progress(0, "Reading the columns")
-        prepared = prepare(frame, labels, settings, groups, keep, callback)
+        prepared = prepare(frame, labels, settings, groups, keep, callback, rules)
         prepared, labels, timeline = order_in_time(prepared, frame, labels, settings, time, keep)
         rows, features, problem, findings = prepared
         problem = replace(problem, texts=fit_texts(features, frame, rows, labels.n_outputs))

@@ -1,4 +1,4 @@
-"""Marking rows directly: by a rule, by ticking, by lasso, and by editing a row's set."""
+"""Marking rows directly: by ticking, by lasso, and by editing a row's set."""
 
 from __future__ import annotations
 
@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.shared import columns, specs, state
+from pages.labels_sections import conditions
+from pages.shared import specs, state
 from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.labels import MOST_POINTS, map_chart
 from weakcore.errors import InputError
 from weakcore.labels.likelihood import WeakLabels
-from weakcore.marking import rules
 from weakcore.marking.projection import RowMap, rows_inside
+from weakcore.rules.rule import Rule
 from weakcore.runs.inputs import feature_frame
 from weakcore.tables.sets import split_typed_names
 from weakcore.wording import count
@@ -28,7 +29,7 @@ POSITIVE = ("1",)
 
 def mark_positives(labels: WeakLabels) -> None:
     positive = labels.naive_labels[:, 0]
-    ways = {"By a rule": _by_rule, "Tick rows": _by_ticking, "Lasso on a map": _by_lasso}
+    ways = {"Tick rows": _by_ticking, "Lasso on a map": _by_lasso}
     for tab, way in zip(st.tabs(list(ways), key="way", on_change="rerun"), ways.values(), strict=True):
         if tab.open:
             with tab:
@@ -42,73 +43,48 @@ def edit_sets(labels: WeakLabels) -> None:
     )
     st.caption("Double-click a row's labels to change them.")
     _editor(
+        _search(),
         lambda rows: [list(names[row]) for row in labels.naive_labels[rows]],
         column,
         lambda cell: split_typed_names(cell or (), labels.classes),
     )
 
 
-def _mark(rows: np.ndarray, names: tuple[str, ...], **changes: Any) -> None:
-    """Give the rows that a rule or a lasso found this label."""
-    spec = specs.need_spec()
+def _mark(rows: np.ndarray, names: tuple[str, ...]) -> None:
+    """Give the rows that a search or a lasso found this label."""
     if len(rows):
-        specs.update(edits=spec.edits | dict.fromkeys(rows.tolist(), names), edits_by_rule=True, **changes)
+        specs.update(edits=specs.need_spec().edits | dict.fromkeys(rows.tolist(), names), edits_by_rule=True)
 
 
-def _rule(key: str, label: str) -> tuple[str, np.ndarray] | None:
-    """The column of a rule and the rows that pass, once the rule is complete."""
-    project, table = state.need_table()
-    first, second, third = st.columns(3)
-    name = first.selectbox(label, table.frame.columns, index=None, key=f"{key}-column", placeholder="Choose a column")
-    tests = [] if name is None else rules.tests_for(table.frame[name])
-    test = second.selectbox(
-        "Test", tests, key=f"{key}-test-{len(tests) and tests[0]}", disabled=name is None, placeholder=""
-    )
-    value = third.text_input("Value", key=f"{key}-value", disabled=name is None or test in rules.WITHOUT_VALUE)
-    if name is None or test is None or not (value.strip() or test in rules.WITHOUT_VALUE):
+def _search() -> np.ndarray | None:
+    """The rows that pass a condition, once it is complete."""
+    if (condition := conditions.ask("find", "Show only rows where")) is None:
         return None
     try:
-        return name, project.remember(
-            key, (name, test, value), lambda: rules.matching_rows(table.frame[name], test, value, table.options)
-        )
+        return np.flatnonzero(specs.rule_rows(state.need_project().table, Rule((condition,))))
     except InputError as error:
         st.warning(plain(error))
         return None
 
 
-def _by_rule(positive: np.ndarray) -> None:
-    if (found := _rule("rule", "Rows where")) is None:
-        return
-    name, rows = found
-    spec = specs.need_spec()
-    st.markdown(f"**{count(len(rows), 'row')}** found, of which {positive[rows].sum():,} are marked positive.")
-    hide = name not in spec.reserved and st.checkbox(
-        f"Leave {plain(name)} out of learning", value=True, help="Otherwise the model just learns your rule back."
-    )
-    ignore = {"ignore": (*spec.ignore, name)} if hide else {}
-    with st.container(horizontal=True):
-        st.button(
-            "Mark as positive",
-            on_click=state.callback(_mark),
-            args=(rows, POSITIVE),
-            kwargs=ignore,
-            disabled=not len(rows),
-        )
-        st.button("Make unlabelled", on_click=state.callback(_mark), args=(rows, ()), disabled=not len(rows))
-    shown = columns.preview(state.need_project().table.as_written(rows[:20]))
-    st.dataframe(shown, height=215, placeholder="", alt="The first rows found")
-
-
 def _by_ticking(positive: np.ndarray) -> None:
     column = st.column_config.CheckboxColumn("Positive", pinned=True)
-    _editor(lambda rows: positive[rows], column, lambda ticked: POSITIVE if ticked else ())
+    found = _search()
+    if found is not None and positive[found].any():
+        label = f"Make unlabelled: {count(int(positive[found].sum()), 'marked row')} found"
+        st.button(label, on_click=state.callback(_mark), args=(found[positive[found]], ()))
+    _editor(found, lambda rows: positive[rows], column, lambda ticked: POSITIVE if ticked else ())
 
 
-def _editor(cells: Callable[[np.ndarray], Any], column: Any, as_names: Callable[[Any], tuple[str, ...]]) -> None:
-    """A page of the table, beside one editable column that holds `cells(rows)`."""
+def _editor(
+    found: np.ndarray | None,
+    cells: Callable[[np.ndarray], Any],
+    column: Any,
+    as_names: Callable[[Any], tuple[str, ...]],
+) -> None:
+    """A page of the table or of the rows `found`, beside one editable column that holds `cells(rows)`."""
     project, table = state.need_table()
-    found = _rule("find", "Show only rows where")
-    among = np.arange(len(table.frame)) if found is None else found[1]
+    among = np.arange(len(table.frame)) if found is None else found
     if not len(among):
         st.caption("No row passes this test.")
         return

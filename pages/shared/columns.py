@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from weakcore.tables.table import Table
 
 PREVIEW_CELLS = 20_000
+TESTED = "Left out, as a rule tests it"
 
 
 def described(project: Project) -> list[Column]:
@@ -41,6 +42,11 @@ def role(column: Column, spec: Spec) -> str:
         return taken[column.name]
     if column.name in spec.ignore:
         return "Left out by choice"
+    if any(rule.hide and column.name in rule.columns for rule in spec.active_rules):
+        if column.kind == "text":
+            return "Learned from, without the rules' words"
+        if column.name not in spec.keep:
+            return TESTED
     back = column.name in spec.keep and column.kind != "constant"
     return f"Left out. {column.reason}" if column.reason and not back else "Learned from"
 
@@ -72,7 +78,12 @@ def choose_features(project: Project, left_out: Mapping[str, str] | None = None)
     spec = specs.need_spec()
     taken = roles(spec)
     free = [column for column in described(project) if column.name not in taken]
-    dropped = [c.name for c in free if c.kind != "constant" and (c.reason or c.name in [*(left_out or ()), *spec.keep])]
+    dropped = [
+        column.name
+        for column in free
+        if column.kind != "constant"
+        and (column.reason or column.name in [*(left_out or ()), *spec.keep] or role(column, spec) == TESTED)
+    ]
     left, right = st.columns(2)
     names = [column.name for column in free]
     left.multiselect(
@@ -86,6 +97,6 @@ def choose_features(project: Project, left_out: Mapping[str, str] | None = None)
         "Put back",
         dropped,
         placeholder="No column" if dropped else "Nothing was left out",
-        help="Ids, and columns that give the weak label away, are left out unless you put them back.",
+        help="Ids, and columns that a rule tests or that give the label away, are left out unless you put them back.",
         **specs.columns_field("keep", dropped),
     )

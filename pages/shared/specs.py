@@ -7,13 +7,21 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from pages.shared.state import allow_any_method, bound, changing, need_project, need_table
+from weakcore.errors import InputError
+from weakcore.labels import KINDS
+from weakcore.rules.rule import Rule
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from weakcore.marking.suggest import Suggestion
     from weakcore.runs.inputs import TableLabels
     from weakcore.tables.table import Table
+
+MOST_REMEMBERED_RULES = 200
+"""Each takes a byte a row."""
 
 
 def suggestions() -> dict[str, Suggestion]:
@@ -47,17 +55,22 @@ def need_spec() -> Spec:
 
 
 def _fits(spec: Spec, table: Table) -> bool:
-    return bool(spec.edits) or all(name in table.frame for name in (*spec.reserved, *spec.keep))
+    return bool(spec.edits or spec.rules) or all(name in table.frame for name in (*spec.reserved, *spec.keep))
 
 
 def choose_method(method: str) -> None:
-    """Go back to the method's earlier marks, or start from its suggestion, with the same columns left out."""
+    """Go back to the method's earlier marks, or start from its suggestion, with the same columns left out.
+
+    Rules go along between the methods that take them.
+    """
     allow_any_method()
     current, now = need_project(), need_spec()
     if (spec := current.saved.specs.get(method)) is None or not _fits(spec, current.table):
         spec = found.spec if (found := suggestions().get(method)) else Spec(method=method)
         hidden = [name for name in (*now.ignore, *now.truth, *spec.ignore) if name not in (*spec.truth, *spec.label)]
         spec = replace(spec, ignore=tuple(dict.fromkeys(hidden)), keep=now.keep)
+    if KINDS[method].takes_rules and KINDS[now.method].takes_rules:
+        spec = replace(spec, rules=now.rules)
     spec = replace(spec, group=now.group, settings=replace(spec.settings, grouping=now.settings.grouping))
     with changing():
         current.set_spec(spec)
@@ -73,8 +86,6 @@ def update(**changes: Any) -> None:
 
 def switch_what_if(on: bool) -> None:
     """Make the weak labels from true ones, at first from the label column; or go back to the labels as they were."""
-    from weakcore.labels import KINDS
-
     with changing() as current:
         spec, saved = need_spec(), current.saved
         if on == (spec.weaken is not None):  # another tab has switched it
@@ -93,6 +104,32 @@ def switch_what_if(on: bool) -> None:
         update(weaken=None, truth=before.truth, positive=before.positive, ignore=ignore)
 
 
+def change_rule(old: Rule | None, new: Rule | None) -> None:
+    """Add, replace or delete. A rule goes by its content, as another tab may have changed its place in the list."""
+    with changing():
+        rules = need_spec().rules
+        changed = [new if rule == old else rule for rule in rules] if old in rules else [*rules, new]
+        update(rules=tuple(dict.fromkeys(filter(None, changed))))
+
+
+def rule_rows(table: Table, rule: Rule) -> np.ndarray:
+    """`matches` in the open table, remembered. So is a failure, as a slow pattern would hold up every click."""
+    from weakcore.rules.matching import matches
+
+    found: dict[object, np.ndarray | str] = need_project().remember("rule rows", None, dict)
+    key = rule.when, rule.join
+    if (rows := found.get(key)) is None:
+        if len(found) >= MOST_REMEMBERED_RULES:
+            found.clear()
+        try:
+            rows = found[key] = matches(table, rule)
+        except InputError as error:
+            rows = found[key] = str(error)
+    if isinstance(rows, str):
+        raise InputError(rows)
+    return rows
+
+
 def undo() -> None:
     with changing() as current:
         current.undo()
@@ -106,7 +143,7 @@ def marked() -> TableLabels:
     relevant = replace(spec, ignore=(), keep=(), settings=Settings(seed=spec.settings.seed))
     if spec.weaken is not None:  # made labels follow the groups, which follow the choice of columns
         relevant = replace(spec, settings=replace(relevant.settings, grouping=spec.settings.grouping))
-    return current.remember("marked", relevant, lambda: read_labels(current.table, spec))
+    return current.remember("marked", relevant, lambda: read_labels(current.table, spec, rule_rows))
 
 
 def field(name: str) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from pages.shared.samples import FOLDER, SAMPLES
 from sample_data.make import MAKERS
 from weakcore.errors import InputError
 from weakcore.marking.projection import RowMap, rows_inside
-from weakcore.marking.rules import matching_rows
 from weakcore.marking.suggest import suggest
+from weakcore.rules.matching import passes
+from weakcore.rules.rule import Condition
 from weakcore.settings import Settings
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
@@ -16,6 +17,10 @@ from weakcore.tables.table import Table
 
 def first_suggestion(frame):
     return next(iter(suggest(Table.from_frame(frame)).values())).spec
+
+
+def matching_rows(cells, test, value="", *options):
+    return np.flatnonzero(passes(cells, Condition(str(cells.name), test, value), *options))
 
 
 @pytest.mark.parametrize("name", SAMPLES)

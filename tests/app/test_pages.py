@@ -105,8 +105,8 @@ def test_an_unclear_positive_says_where_to_choose_it():
 @pytest.mark.parametrize(("typed", "found"), [("1.500", 150), ("1500,6", 149), ("1.500,6", 149), ("1500.6", 149)])
 def test_a_rule_reads_numbers_as_the_file_writes_them(typed, found):
     app, _ = visit("labels", FRAME.assign(x=[f"{10 * i},5" for i in range(300)]))
-    app.selectbox(key="rule-column").select("x").run()
-    assert f"**{found} rows** found" in said(app.text_input(key="rule-value").set_value(typed).run())
+    app.selectbox(key="rule-0-0-column").select("x").run()
+    assert f"**{found} rows found" in said(app.text_input(key="rule-0-0-value").set_value(typed).run())
 
 
 def test_a_type_is_set_on_the_data_page_and_its_misfits_are_shown():
@@ -130,9 +130,9 @@ def test_marks_made_by_a_rule_are_never_random():
     app.radio(key="marking").set_value("random").run()
     assert project.spec.tidied().settings.marking == "random"
 
-    app.selectbox(key="rule-column").select("x").run()
-    app.text_input(key="rule-value").set_value("1").run()
-    next(button for button in app.button if button.label == "Mark as positive").click().run()
+    app.selectbox(key="rule-0-0-column").select("x").run()
+    app.text_input(key="rule-0-0-value").set_value("1").run()
+    next(button for button in app.button if button.label == "Add the rule").click().run()
     assert app.radio(key="marking").options == ["I can't be sure", "By a rule"]
     assert Project(project.folder).spec.tidied().settings.marking == "unknown"
     app.selectbox(key="label-column").select(None).run()

@@ -31,13 +31,13 @@ def refusal(app):
 
 
 def with_a_rule(app):
-    app.selectbox(key="rule-column").select("x").run()
-    return app.text_input(key="rule-value").set_value("0").run()
+    app.selectbox(key="rule-0-0-column").select("x").run()
+    return app.text_input(key="rule-0-0-value").set_value("0").run()
 
 
 CHANGES = {
     "a column": lambda app: app.selectbox(key="group").select("id"),
-    "a rule": lambda app: button(app, "Mark as positive").click(),
+    "a rule": lambda app: button(app, "Add the rule").click(),
     "undo": lambda app: app.button(key="undo-rows").click(),
     "what if": lambda app: app.toggle(key="what-if").set_value(True),
 }
@@ -70,8 +70,8 @@ def test_two_tabs_on_one_table_add_to_each_others_marks():
     app, project = visit("labels")
     with_a_rule(app)
     project.set_spec(replace(project.spec, edits={299: ()}, group="id"))
-    assert not refusal(button(app, "Mark as positive").click().run())
-    assert len(project.spec.edits) > 100 and project.spec.group == "id"
+    assert not refusal(button(app, "Add the rule").click().run())
+    assert len(project.spec.rules) == len(project.spec.edits) == 1 and project.spec.group == "id"
 
 
 @pytest.mark.parametrize(("code", "cause"), [(errno.ENOSPC, "disk is full"), (errno.EROFS, "disk is read-only")])

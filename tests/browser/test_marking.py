@@ -1,5 +1,7 @@
 """The Data and Labels pages, as a person uses them."""
 
+import re
+
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -23,8 +25,8 @@ def test_positives_by_rule_tick_and_lasso_with_undo(visitor):
     upload_text(visitor, frame.to_csv(index=False)).sees("3,000 rows").go("Labels").sees("No row is marked positive")
 
     by_rule = frame.subject.str.contains("voucher")
-    visitor.choose("Rows where", "subject").fill("Value", "Voucher").sees(f"{by_rule.sum()} rows found")
-    visitor.click("Mark as positive").sees(f"{by_rule.sum()} positive,")
+    visitor.fill("Words", "Voucher").sees(f"{by_rule.sum()} rows found")
+    visitor.click("Add the rule").sees(f"{by_rule.sum()} positive,")
 
     visitor.click("Tick rows", "tab")
     for ticked, row in enumerate([1, 5], 1):
@@ -50,7 +52,7 @@ def test_positives_by_rule_tick_and_lasso_with_undo(visitor):
     marked = pd.read_csv(visitor.download("Download the marked labels"))
     assert marked.message_id.equals(frame.message_id)
     assert (marked.label == "yes").equals(by_rule | (frame.index == 0))
-    visitor.go("Data").sees("not learned from: message_id, subject")
+    visitor.go("Data").sees(re.compile(r"not learned from: message_id\."))
 
 
 def test_editing_one_set_and_asking_what_if(visitor):

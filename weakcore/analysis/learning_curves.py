@@ -108,7 +108,7 @@ def learning_curves(run: Run, table: Table, callback: Callback) -> LearningCurve
         groups = None if inputs.groups is None else inputs.groups[rows]
         time: TimeChoice = False if times is None else times.iloc[rows]
         with suppress(InputError):  # too little is left to train on
-            model = fit(frame.iloc[rows], fewer, settings, groups, keep, callback.silent(), time).model
+            model = fit(frame.iloc[rows], fewer, settings, groups, keep, callback.silent(), time, inputs.rules).model
             probability = model.probability(frame.iloc[test_rows], callback.check_cancelled)
             return (probability + 0.5 - model.threshold).clip(0, 1)
         return None

@@ -106,7 +106,17 @@ def sweep(run: Run, table: Table | None, setting: str, callback: Callback) -> Sw
         labels, settings = run.fit.labels.without_parameters(), structs.replace(inputs.settings, **{setting: value})
         with suppress(InputError):  # the labels rule this value out
             return _outcome(
-                fit(inputs.frame, labels, settings, inputs.groups, inputs.keep, callback.silent(), inputs.time), value
+                fit(
+                    inputs.frame,
+                    labels,
+                    settings,
+                    inputs.groups,
+                    inputs.keep,
+                    callback.silent(),
+                    inputs.time,
+                    inputs.rules,
+                ),
+                value,
             )
         return None
 

@@ -133,7 +133,8 @@ def differing_settings(runs: Mapping[str, Run]) -> Rows:
 
 def _settings(run: Run) -> dict[str, object]:
     spec = structs.asdict(run.spec)
-    added = {"method": run.kind.wording.title, "threshold": run.user_threshold}
+    rules = tuple(f"{rule.says} where {rule}" + " (not hidden)" * (not rule.hide) for rule in run.spec.active_rules)
+    added = {"rules": rules, "method": run.kind.wording.title, "threshold": run.user_threshold}
     return structs.asdict(spec.pop("settings")) | spec | added
 
 

@@ -14,11 +14,13 @@ import msgspec
 import pandas as pd
 from tqdm import tqdm
 
+from weakcore.analysis.new_rules import suggest_rules
 from weakcore.analysis.ranked_list import make_list
 from weakcore.cli.joining import match_as_given, with_second_files
 from weakcore.errors import InputError
 from weakcore.events import Event, Progress
 from weakcore.labels import KINDS
+from weakcore.rules.rule import rules_from_json
 from weakcore.runs.changes import describe_flagged, difference_table
 from weakcore.runs.command import read_edits
 from weakcore.runs.run import Run
@@ -37,9 +39,11 @@ from weakcore.wording import count
 
 
 def train(args: Namespace) -> None:
-    _check_outputs([args.out], [args.data, *filter(None, [args.edits]), *(given.file for given in args.join)])
+    _check_outputs(
+        [args.out], [args.data, *filter(None, [args.rules, args.edits]), *(given.file for given in args.join)]
+    )
     spec = _spec(args)
-    reserved = set(map(name_key, spec.reserved))
+    reserved = set(map(name_key, spec.reserved)) - {name_key(name) for rule in spec.rules for name in rule.columns}
     table = _noted(read_table(args.data, "", _reading(args), lambda column: name_key(column) not in reserved))
     table = with_second_files(table, args.join)
     with tqdm(
@@ -57,6 +61,9 @@ def train(args: Namespace) -> None:
     # Both forms survive a terminal that lacks some of the table's characters.
     text = json.dumps(msgspec.json.decode(msgspec.json.encode(run.summary()))) if args.json else _describe(run)
     _print(text)
+    if spec.active_rules and not args.json and (suggested := suggest_rules(run, table)):
+        words = ", ".join(f"{one.word} ({one.rule.says}, {count(one.new_rows, 'new row')})" for one in suggested)
+        _print(fill(f"Words that may make good rules: {words}.", 100))
 
 
 def _print(text: str) -> None:
@@ -125,7 +132,9 @@ def _spec(args: Namespace) -> Spec:
         raise InputError(f"--bag is not for --method {kind.method}. To keep rows together in every split, use --group.")
     if args.positive and not kind.takes("positive"):
         raise InputError(f"--positive is not for --method {kind.method}, whose labels are not yes or no. Leave it out.")
-    if not args.label and args.weaken is None and args.edits is None:
+    written = [*([args.rules.read_bytes()] if args.rules else []), *args.rule]
+    rules = tuple(rule for text in written for rule in rules_from_json(text))
+    if not args.label and not rules and args.weaken is None and args.edits is None:
         raise InputError("Name the column of weak labels with --label.")
     columns: dict[str, Any] = {
         name: tuple(getattr(args, name)) for name in ("label", "positive", "truth", "known", "ignore", "keep")
@@ -138,6 +147,7 @@ def _spec(args: Namespace) -> Spec:
         group=args.group,
         time=False if args.time == "none" else args.time,
         weaken=weaken,
+        rules=rules,
         settings=Settings(**given),
         **columns,
     )

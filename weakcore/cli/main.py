@@ -11,6 +11,7 @@ from pathlib import Path
 from weakcore.cli.join_options import add_join_options
 from weakcore.errors import InputError, explain_os_error
 from weakcore.labels import KINDS
+from weakcore.rules.rule import EXAMPLE
 from weakcore.settings import MARKINGS, METRICS, PRESETS, RISKS
 from weakcore.tables.options import COLUMN_TYPES, ReadOptions, flag
 
@@ -47,6 +48,12 @@ def parser() -> argparse.ArgumentParser:
             f"--{name}", action="extend", nargs=1, default=[], metavar=metavar, help=f"{text}; may be repeated"
         )
     train.add_argument("--edits", type=Path, metavar="FILE", help="rows marked in the app, as its report offers them")
+    train.add_argument(
+        "--rule", action="append", default=[], metavar="JSON", help=f"pu, noisy: such as {EXAMPLE}; may be repeated"
+    )
+    train.add_argument(
+        "--rules", type=Path, metavar="FILE", help="pu, noisy: a JSON list of rules, as the app saves it"
+    )
     train.add_argument("--bag", metavar="COLUMN", help="mil: the bag ids")
     train.add_argument(
         "--group", metavar="COLUMN", help="ids, such as the customer's, whose rows no split may separate"

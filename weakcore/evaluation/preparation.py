@@ -18,6 +18,7 @@ from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.callback import Callback
 from weakcore.learners.families import family_of
 from weakcore.learners.problem import Problem
+from weakcore.rules.hiding import RulesUsed
 from weakcore.settings import Settings
 from weakcore.splits.groups import join_groups
 from weakcore.splits.splitter import Splitter
@@ -41,11 +42,15 @@ def prepare(
     groups: np.ndarray | None,
     keep: tuple[str, ...],
     callback: Callback,
+    rules: RulesUsed | None = None,
 ) -> Prepared:
     rng = np.random.default_rng(settings.seed)
     budget = family_of(kind_of(labels)).budgets[settings.preset]
     features = _usable(Features.fit(frame, keep))
     findings: list[Finding] = []
+    if rules:  # before any check, so that none takes a rule's words for a leak
+        features, hidden = rules.hide(features, keep)
+        features, findings = _usable(features), [rules.doubt, *hidden]
 
     has_bags = labels.units.max() + 1 < labels.n_rows
     if settings.grouping and groups is None and not has_bags and (named := group_by_named_id(frame, keep)):

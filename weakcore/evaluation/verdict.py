@@ -9,7 +9,7 @@ from msgspec import Struct
 from weakcore.evaluation.bias import UnderBias
 from weakcore.evaluation.intervals import Estimate
 from weakcore.evaluation.signal import CLEAR_SIGNAL
-from weakcore.findings import Finding
+from weakcore.findings import Finding, RestsOnRules
 from weakcore.labels.kind import Kind
 
 USEFUL = 1 / 3
@@ -83,11 +83,12 @@ def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Ve
     against = f"{evaluation.baseline:.2f} for guessing"
     if evaluation.comparison is not None:
         against += f" and {evaluation.comparison:.2f} for an ordinary model with its threshold chosen as ours is"
-    expectation = (
-        f"{title} on new rows should be about {score.value:.2f} ({score.low:.2f} to {score.high:.2f}), "
-        f"against {against}."
-    )
     serious = [finding for finding in evaluation.findings if finding.serious]
+    rests_on_rules = any(isinstance(finding, RestsOnRules) for finding in serious)
+    claim = "would, if your rules were a fair guide, be" if rests_on_rules and not evaluation.basis else "should be"
+    expectation = (
+        f"{title} on new rows {claim} about {score.value:.2f} ({score.low:.2f} to {score.high:.2f}), against {against}."
+    )
     if score.value <= evaluation.baseline:
         advice = f"see what a check on the data ({serious[0].check}) found" if serious else "look for better columns"
         pattern = f"The model has found a pattern, but it scores no better than guessing: {advice}."
@@ -100,6 +101,9 @@ def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Ve
         advice = f"There is a pattern, but the score falls short of {bar}: look for better columns or more labels."
     elif lasting := [finding for finding in serious if finding.lasting]:
         advice = f"A check on the data ({lasting[0].check}) puts that in doubt, and no spot check can settle it."
+        whose_bar = ""
+    elif rests_on_rules:
+        advice = "Agreement with your rules is not accuracy, and only true labels can confirm this: check some rows."
         whose_bar = ""
     elif serious:
         advice = f"A check on the data ({serious[0].check}) puts that in doubt: read its finding, and do a spot check."

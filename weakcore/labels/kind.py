@@ -9,6 +9,7 @@ from typing import ClassVar, Generic, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from weakcore.errors import InputError
 from weakcore.labels.profile import Guess, Profile
 from weakcore.labels.reading import Truth
 from weakcore.labels.scores import Labels, Scores
@@ -113,6 +114,7 @@ class Kind(ABC, Generic[Labels]):
     inputs: ClassVar[tuple[Input, ...]]
     row_editor: ClassVar[Literal["marks", "sets"] | None] = None
     """How single rows are labelled in the app, if they can be."""
+    takes_rules: ClassVar[bool] = False
     options: ClassVar[tuple[str, ...]] = ()
     """The fields of `Settings` that only some kinds use, and this one does."""
     sweepable: ClassVar[Mapping[str, Sweepable]] = {}
@@ -139,6 +141,14 @@ class Kind(ABC, Generic[Labels]):
 
     @abstractmethod
     def read(self, table: Table, marks: Marks) -> Labels: ...
+
+    def read_with_rules(self, table: Table, marks: Marks, votes: pd.DataFrame) -> Labels:
+        """`votes` has a column for each rule: what it says on the rows that it matches, and blanks."""
+        raise InputError(f"Rules can't give labels to the method {self.method}. Use pu or noisy, or leave them out.")
+
+    def can_use_rule(self, says: str) -> bool:
+        """Whether a rule that says this gives a label of this kind."""
+        return self.takes_rules
 
     def read_truth(self, table: Table, marks: Marks, labels: Labels) -> Truth:
         """The true labels that go with these weak ones."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from weakcore.errors import InputError
+from weakcore.rules.rule import rules_to_json
 from weakcore.runs.run import Run
 from weakcore.settings import Settings
 
@@ -22,6 +23,7 @@ def repeat_command(run: Run) -> str:
         options += [(name, value) for value in getattr(spec, name) if name != "positive" or kind.takes("positive")]
     options += [("bag" if kind.takes("bag") else "ignore", spec.bag)]
     options += [("group", spec.group), ("edits", EDITS_FILE if spec.edits else None)]
+    options += [("rule", rules_to_json(rule)) for rule in spec.active_rules]
     if spec.time != "auto":
         options += [("time", spec.time or "none")]
     if spec.weaken is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from weakcore.evaluation.time.column import TimeChoice, read_time_choice
 from weakcore.labels import KINDS
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
+from weakcore.rules.hiding import RulesUsed, rules_used
+from weakcore.rules.matching import cast_votes, matches
+from weakcore.rules.rule import Rule
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
 from weakcore.tables.cells import read_keys
@@ -34,14 +38,21 @@ class FitInputs(NamedTuple):
     groups: np.ndarray | None
     keep: tuple[str, ...]
     time: TimeChoice
+    rules: RulesUsed | None
 
 
-def read_labels(table: Table, spec: Spec) -> TableLabels:
-    """Labels that are read but can't be learned from, such as none marked yet, are left to `Kind.validate`."""
+def read_labels(table: Table, spec: Spec, match: Callable[[Table, Rule], np.ndarray] = matches) -> TableLabels:
+    """Labels that are read but can't be learned from, such as none marked yet, are left to `Kind.validate`.
+
+    `match` finds a rule's rows, and may remember them.
+    """
     if spec.weaken is not None:
         return _weakened(table, spec, spec.weaken)
     kind = KINDS[spec.method]
-    labels = kind.read(table, spec)
+    if rules := spec.active_rules:
+        labels = kind.read_with_rules(table, spec, cast_votes(rules, [match(table, rule) for rule in rules]))
+    else:
+        labels = kind.read(table, spec)
     return TableLabels(labels, kind.read_truth(table, spec, labels) if spec.truth else None)
 
 
@@ -100,4 +111,5 @@ def fit_inputs(table: Table, spec: Spec) -> FitInputs:
         settings = structs.replace(settings, marking="random")
     groups = _groups(table, spec)
     keep = tuple(table.frame.columns[at] for at in find_columns(table.frame, spec.keep).values())
-    return FitInputs(feature_frame(table, spec), settings, groups, keep, read_time_choice(table.frame, spec.time))
+    time = read_time_choice(table.frame, spec.time)
+    return FitInputs(feature_frame(table, spec), settings, groups, keep, time, rules_used(table, spec.active_rules))

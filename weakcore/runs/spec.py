@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
+from weakcore.rules.rule import Rule, as_rules
 from weakcore.settings import MARKINGS, Marks, Settings
 
 
@@ -24,7 +25,9 @@ class Spec(Marks, frozen=True, kw_only=True):
     weaken: dict[str, float] | None = None
     """Slider values with which to make the weak labels from the `truth` columns."""
     edits_by_rule: bool = False
-    """Some of the `edits` were made by a rule or a lasso."""
+    """Some of the `edits` were made by a lasso, or by a rule that was not kept."""
+    rules: tuple[Rule, ...] = ()
+    """They label rows beside the `label` columns, or in their place. `edits` overrule them."""
     settings: Settings = Settings()
 
     def __post_init__(self) -> None:
@@ -42,12 +45,18 @@ class Spec(Marks, frozen=True, kw_only=True):
         }
         one = {name: str(value) for name in ("bag", "group") if (value := getattr(self, name)) is not None}
         edits = {int(row): names(new) for row, new in self.edits.items()}
-        return replace(self, edits=edits, settings=replace(self.settings, marking=self.marking), **fields, **one)
+        tidy = replace(self, edits=edits, rules=as_rules(self.rules), **fields, **one)
+        return replace(tidy, settings=replace(self.settings, marking=tidy.marking))
+
+    @property
+    def active_rules(self) -> tuple[Rule, ...]:
+        """Those that are on. Weak labels that are made from true ones use none."""
+        return tuple(rule for rule in self.rules if rule.on and self.weaken is None)
 
     @property
     def possible_markings(self) -> tuple[str, ...]:
         """Marks made by a rule are never random, and if there are no others, then all follow a rule."""
-        if not (self.edits and self.edits_by_rule):
+        if not (self.active_rules or (self.edits and self.edits_by_rule)):
             return MARKINGS
         return ("unknown", "rule") if self.label else ("rule",)
 

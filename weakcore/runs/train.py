@@ -41,10 +41,10 @@ def train(
     spec = spec.tidied()
     labels, truth = read_labels(table, spec)
     known = read_known(table, spec, labels)
-    frame, settings, groups, keep, time = fit_inputs(table, spec)
+    frame, settings, groups, keep, time, rules = fit_inputs(table, spec)
 
     recorder = CurveRecorder(labels, settings, truth, on_event, cancel, probe)
-    fitted = fit(frame, labels, settings, groups, keep, recorder, time)
+    fitted = fit(frame, labels, settings, groups, keep, recorder, time, rules)
     fitted = structs.replace(
         fitted,
         model=structs.replace(fitted.model, features=fitted.model.features.with_units(table.written_by_name)),

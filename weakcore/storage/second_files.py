@@ -40,7 +40,9 @@ def remove_last_file(workspace: Workspace, project: Project, training: bool) -> 
     n_rows = len(table.frame) - len(join.appended)
     specs = {method: _without(spec, table.joins[-1].columns, n_rows) for method, spec in old.specs.items()}
     saved = replace(old, joins=dict(earlier), specs=specs)
-    marks_lost = any(specs[method].edits != spec.edits for method, spec in old.specs.items())
+    marks_lost = any(
+        (specs[method].edits, specs[method].rules) != (spec.edits, spec.rules) for method, spec in old.specs.items()
+    )
     if training or marks_lost or project.runs.all():
         return _copy(workspace, project, saved, {})
     project.save(saved)
@@ -56,8 +58,9 @@ def _copy(workspace: Workspace, project: Project, saved: Saved, new_files: dict[
 def _without(spec: Spec, columns: Collection[str], n_rows: int) -> Spec:
     """The spec with no mention of these columns, or of rows from `n_rows` on."""
     changes: dict[str, object] = {"edits": {row: names for row, names in spec.edits.items() if row < n_rows}}
+    changes["rules"] = tuple(rule for rule in spec.rules if not any(name in columns for name in rule.columns))
     for field, value in asdict(spec).items():
-        if isinstance(value, tuple) and field != "positive":
+        if isinstance(value, tuple) and field not in ("positive", "rules"):
             changes[field] = tuple(name for name in value if name not in columns)
         elif isinstance(value, str) and field != "method" and value in columns:
             changes[field] = None

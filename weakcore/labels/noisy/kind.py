@@ -56,13 +56,17 @@ class VotesKind(Kind[Votes]):
             "One column for each rule, person or model. A cell names a class, and a blank is no vote.",
         ),
     )
+    takes_rules = True
     sliders: ClassVar = {"wrong": Slider("Chance that a vote is wrong", 0.0, 0.6, 0.2, 0.05)}
 
     def read(self, table: Table, marks: Marks) -> Votes:
         if not marks.label:
-            raise InputError("No column of votes was chosen. Choose one for each rule, person or model.")
+            raise InputError("No column of votes was chosen. Choose one for each person or model, or add rules.")
+        return self.read_with_rules(table, marks, pd.DataFrame())
+
+    def read_with_rules(self, table: Table, marks: Marks, votes: pd.DataFrame) -> Votes:
         columns = {cells.name: cells for cells in map(table.cells, marks.label)}  # one chosen twice has one vote
-        return read_votes(pd.DataFrame(columns))
+        return read_votes(pd.concat([pd.DataFrame(columns).reset_index(drop=True), votes], axis=1))
 
     def complete_truth(self, truth: Truth, labels: Votes) -> Truth:
         """Where the sources only name "spam", a true "ham" is their "not spam"."""
@@ -80,7 +84,7 @@ class VotesKind(Kind[Votes]):
 
     def validate(self, labels: Votes) -> None:
         if not labels.n_labels:
-            raise InputError("The columns of votes are blank. Choose columns whose cells name classes.")
+            raise InputError("No row has a vote. Choose columns whose cells name classes, or add rules that match.")
         if labels.is_unnamed.any() and labels.is_marked.all():
             raise InputError("Every row has a vote for one class, and for no other. Add votes for a second class.")
 

@@ -17,8 +17,9 @@ from weakcore.labels.reading import Truth, apply_edits, one_column
 from weakcore.labels.recorded.kind import RecordedKind
 from weakcore.labels.targets import BINARY
 from weakcore.settings import Marks
-from weakcore.tables.cells import read_flags
+from weakcore.tables.cells import YES, read_flags
 from weakcore.tables.table import Table
+from weakcore.tables.text import fold
 
 LOG_ODDS_STEPS = np.array([-1.1, -0.7, -0.4, -0.2, -0.1, 0.1, 0.2, 0.4, 0.7, 1.1])
 """A sweep of the prior goes from a third of its odds to three times them."""
@@ -61,6 +62,7 @@ class PositivesKind(RecordedKind[Positives]):
         POSITIVE_VALUES,
     )
     row_editor = "marks"
+    takes_rules = True
     options = ("prior", "risk", "marking", "metric")
     sweepable: ClassVar = {
         "prior": Sweepable(
@@ -81,11 +83,26 @@ class PositivesKind(RecordedKind[Positives]):
         return {"prior": float(np.ceil(round(marked * 10**digits, 6)) / 10**digits)}
 
     def read(self, table: Table, marks: Marks) -> Positives:
+        return self.read_with_rules(table, marks, pd.DataFrame(index=pd.RangeIndex(len(table.frame))))
+
+    def can_use_rule(self, says: str) -> bool:
+        return fold(says) in YES
+
+    def read_with_rules(self, table: Table, marks: Marks, votes: pd.DataFrame) -> Positives:
+        """No rule marks a row that its own label shows to be negative."""
+        for rule, cells in votes.items():
+            if not all(map(self.can_use_rule, said := cells.dropna().unique())):
+                raise InputError(
+                    f"The rule {rule} says {said[0]!r}, but rules that mark positives can only say yes. "
+                    "Choose “Labels that may be wrong” (--method noisy), where each rule casts votes."
+                )
         flags = np.full(len(table.frame), -1)
         if marks.label:
             cells = table.cells(one_column(marks.label, "The positive marks"))
             flags = read_flags(cells, marks.positive, others_are_no=False)
-        edited, _ = apply_edits(flags[:, None] == 1, ("1",), marks.edits)
+        is_marked = (flags == 1) | votes.notna().any(axis=1).to_numpy(bool)
+        is_marked[Positives.from_flags(flags, flags[:, None] == 1).said_no] = False
+        edited, _ = apply_edits(is_marked[:, None], ("1",), marks.edits)
         return Positives.from_flags(flags, edited[:, :1])
 
     def suggest(self, profile: Profile) -> Iterator[Guess]:
@@ -100,7 +117,7 @@ class PositivesKind(RecordedKind[Positives]):
         if not labels.observed.any():
             raise InputError(
                 "No row is marked positive, so there is only one class. Say which value means positive, "
-                "or mark some rows."
+                "add a rule, or mark some rows."
             )
         if labels.observed.all():
             raise InputError("Every row is marked positive, so there is only one class. Add the unlabelled rows too.")

@@ -7,6 +7,7 @@ from typing import Self
 
 from msgspec import field
 
+from weakcore.rules.rule import Condition, Rule
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
 from weakcore.storage.run_file.record import Document, Record
@@ -103,6 +104,29 @@ class SettingsRecord(Record):
         )
 
 
+class ConditionRecord(Record):
+    column: str
+    test: str
+    value: str
+
+
+class RuleRecord(Record):
+    when: tuple[ConditionRecord, ...]
+    says: str
+    join: str
+    on: bool
+    hide: bool
+
+    @classmethod
+    def of(cls, rule: Rule) -> Self:
+        when = tuple(ConditionRecord(one.column, one.test, one.value) for one in rule.when)
+        return cls(when=when, says=rule.says, join=rule.join, on=rule.on, hide=rule.hide)
+
+    def restore(self) -> Rule:
+        when = tuple(Condition(one.column, one.test, one.value) for one in self.when)
+        return Rule(when=when, says=self.says, join=self.join, on=self.on, hide=self.hide)
+
+
 class SpecRecord(Record):
     method: str
     settings: SettingsRecord
@@ -118,6 +142,7 @@ class SpecRecord(Record):
     keep: tuple[str, ...] = ()
     weaken: dict[str, float] | None = None
     edits_by_rule: bool = False
+    rules: tuple[RuleRecord, ...] = ()
 
     @classmethod
     def of(cls, spec: Spec) -> Self:
@@ -136,6 +161,7 @@ class SpecRecord(Record):
             keep=spec.keep,
             weaken=spec.weaken,
             edits_by_rule=spec.edits_by_rule,
+            rules=tuple(map(RuleRecord.of, spec.rules)),
         )
 
     def restore(self) -> Spec:
@@ -154,6 +180,7 @@ class SpecRecord(Record):
             keep=self.keep,
             weaken=self.weaken,
             edits_by_rule=self.edits_by_rule,
+            rules=tuple(rule.restore() for rule in self.rules),
         )
 
 
