@@ -89,20 +89,26 @@ def test_the_cut_is_near_the_best_and_intervals_hold_whatever_the_shape_of_the_b
     assert (np.mean(held, axis=0) >= 0.7).all()
 
 
-def test_dense_random_marks_on_a_clear_and_a_diffuse_kind_of_positive_are_not_taken_for_bias():
+def clear_and_diffuse(seed, rows=9000):
+    """Dense random marks on positives of which most stand out, and the rest lie among the negatives."""
+    rng = np.random.default_rng(seed)
+    score = np.where(rng.random(rows) < 0.7, rng.normal(-4, 0.6, rows), rng.uniform(-3, 2.5, rows))[:, None]
+    truth = rng.random(rows) < 0.03 + 0.97 * expit(2 * score[:, 0] + 0.5)
+    return Positives((truth & (rng.random(rows) < 0.55))[:, None]), truth, score
+
+
+def test_dense_random_marks_are_not_taken_for_bias():
     losses = []
-    for seed in range(5):
-        rng = np.random.default_rng(seed)
-        score = np.where(rng.random(9000) < 0.7, rng.normal(-4, 0.6, 9000), rng.uniform(-3, 2.5, 9000))[:, None]
-        truth = rng.random(9000) < 0.03 + 0.97 * expit(2 * score[:, 0] + 0.5)
-        labels = Positives((truth & (rng.random(9000) < 0.55))[:, None])
+    for labels, truth, score in (
+        clear_and_diffuse(seed, rows) for seed, rows in enumerate([5000, 9000, 20_000, 60_000])
+    ):
         told, untold = (f1_score(truth, judged(labels, score, marking=one)[0]) for one in ("random", "unknown"))
         losses.append(told - untold)
     assert np.mean(losses) < 0.02
 
 
-def test_a_step_that_the_model_does_not_follow_withholds_feasible():
-    labels, _, score = ranked("step", 0, rows=20_000, apart=1.5)
+def test_a_step_that_fits_best_but_is_not_followed_withholds_feasible():
+    labels, _, score = clear_and_diffuse(0, rows=20_000)
     rule = choose_rule(labels, score, Settings(), "f1")
     (finding,) = KINDS["pu"].scores.check_assumptions(rule.labels, rule.probability(score))
     assert isinstance(finding, StepInMarks) and finding.serious
@@ -171,3 +177,14 @@ def test_the_published_method_predicts_the_same_whatever_is_said_of_the_marking(
     np.testing.assert_array_equal(unknown.predict_proba(X_new), random.predict_proba(X_new))
     assert unknown.threshold_ == 0.5
     assert unknown.estimates_["prior"].high > 1.2 * random.estimates_["prior"].high
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("marking", MARKINGS)
+@pytest.mark.parametrize("n_marked", [0, 1, 39, 40])
+@pytest.mark.parametrize("spread", [0, 1, 1e4])
+def test_any_scores_and_marks_give_a_rule(marking, n_marked, spread):
+    labels = Positives((np.arange(40) < n_marked)[:, None])
+    scores = spread * np.random.default_rng(0).normal(size=(40, 1))
+    _, estimates = judged(labels, scores, marking=marking)
+    assert all(0 <= one.low <= one.value <= one.high <= 1 for one in estimates.values())

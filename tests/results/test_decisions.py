@@ -64,7 +64,9 @@ def test_a_prior_sweep_needs_no_table_and_agrees_with_training_again(trained):
     events = []
     found = sweep(run, None, "prior", Callback(events.append))
     assert events[-1].share == 1
-    assert np.all(np.diff([stop.flagged for stop in found.outcomes]) >= 0)
+    # The run itself hedges over its prior, and no calibration fits one that the data contradict.
+    given = [stop for stop in found.outcomes if stop.value != found.current and not stop.contradicted]
+    assert len(given) > 2 and np.all(np.diff([stop.flagged for stop in given]) >= 0)
     assert load_sweeps({"prior": dump_sweep(found)}, run) == {"prior": found}
     assert found.outcomes[-1].contradicted
     assert "“feasible”" in found.conclusion(run)

@@ -7,11 +7,13 @@ from scipy.special import expit, logsumexp
 
 from weakcore.labels.recorded.hypotheses import TOP_SHARE, Hypotheses, mean_over
 from weakcore.labels.recorded.mark_rate import TINY
-from weakcore.labels.recorded.propensity import RULES, SMOOTH_STEPS
+from weakcore.labels.recorded.propensity import RULES, SMOOTH_STEPS, STEPS
 from weakcore.labels.recorded.shoulder import Shoulder
 
 TAIL = 8
 """No curve is exactly right, so a gain Δ in log-likelihood counts as TAIL · log(1 + Δ / TAIL)."""
+MOST_STEP_LEAD = 4
+"""A step may fit best only because p is no sigmoid, which more marks can't rule out. So its lead is capped."""
 RULE_RATES = (0.8, 0.92)
 """Marks look more like a rule's as their rate at the top of the ranking rises through this range."""
 RULE_RATIO = 8
@@ -24,10 +26,12 @@ SHOULDER_SEPARATION = (0.75, 0.85)
 """That sets in over this range of the best separation. Classes that overlap leave a shoulder of doubtful rows."""
 
 
-def evidence_of_fit(gain: np.ndarray, n_outputs: int) -> np.ndarray:
+def evidence_of_fit(hypotheses: Hypotheses, gain: np.ndarray) -> np.ndarray:
     """From each curve's gain in log-likelihood over random marking. Tags share their misfits, so K count as √K."""
-    gain = gain / np.sqrt(n_outputs)
-    return np.sign(gain) * TAIL * np.log1p(abs(gain) / TAIL)
+    gain = gain / np.sqrt(len(hypotheses.bins.marks))
+    tempered = np.sign(gain) * TAIL * np.log1p(abs(gain) / TAIL)
+    is_step = np.array([curve.shape in STEPS for curve in hypotheses.curves])
+    return tempered.clip(max=tempered[~is_step].max() + MOST_STEP_LEAD)
 
 
 def separation(hypotheses: Hypotheses, top_chance: np.ndarray) -> np.ndarray:

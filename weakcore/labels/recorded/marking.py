@@ -52,7 +52,7 @@ def infer_marking(
     separation = evidence.separation(hypotheses, tops.chance)
     log_chance = (
         np.log([*curve_prior.values()])
-        + evidence.evidence_of_fit(gain, n_outputs=len(bins.marks))
+        + evidence.evidence_of_fit(hypotheses, gain)
         + tops.log_plausibility
         + step_doubt * evidence.evidence_for_steps(hypotheses, separation)
     )
