@@ -106,7 +106,7 @@ def test_a_deleted_run_takes_no_more_notes(project):
     project.runs.delete(notes.id)
     with pytest.raises(OutOfDate, match="run has been deleted"):
         project.runs.annotate(notes.id, threshold=0.2)
-    assert not list(project.runs.folder.iterdir())
+    assert [path.name for path in project.runs.folder.iterdir()] == ["order.txt"]
 
 
 def test_visitors_are_apart_and_tabs_are_not(workspace, project, data_home):
