@@ -10,6 +10,7 @@ import numpy as np
 
 from weakcore.evaluation.intervals import point_scores
 from weakcore.events import Point, Progress
+from weakcore.labels import kind_of
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.blend import mix
 from weakcore.learners.callback import Callback
@@ -27,7 +28,7 @@ class SampledStep(NamedTuple):
 
     def point(self, settings: Settings) -> Point:
         scores = self.scores if self.calibrated else mix(self.labels, [self.scores]).scores([self.scores])
-        rule = own_rule(self.labels, scores, self.threshold, settings)
+        rule = own_rule(self.labels, scores, self.threshold, settings, kind_of(self.labels).headline(settings))
         return Point("weak", self.number, point_scores(rule.labels, rule.probability(scores), rule.threshold), {})
 
 

@@ -68,11 +68,13 @@ def sample_for_curve(problem: Problem, whole: bool = False) -> tuple[np.ndarray,
     return problem.splitter.subsample(held_out, held_out.n_rows if whole else budget, problem.rng(8))
 
 
-def own_rule(labels: WeakLabels, scores: np.ndarray, published_threshold: float, settings: Settings) -> DecisionRule:
+def own_rule(
+    labels: WeakLabels, scores: np.ndarray, published_threshold: float, settings: Settings, headline: str
+) -> DecisionRule:
     """How the model would decide if it finished with these scores."""
     if settings.preset == "published":
         return published_rule(labels, scores, published_threshold, settings)
-    return choose_rule(labels, scores, settings, kind_of(labels).headline(settings))
+    return choose_rule(labels, scores, settings, headline)
 
 
 class CurveRecorder(Callback):
@@ -239,9 +241,10 @@ class CurveRecorder(Callback):
         """As the finished model's is chosen."""
         if role == "naive":
             return DecisionRule(UNCHANGED, step.threshold, labels)
+        headline = self.kind.headline(self.settings)
         if role == "ordinary":
-            return choose_rule(labels, scores, self.settings, self.kind.headline(self.settings))
-        return own_rule(labels, scores, step.threshold, self.settings)
+            return choose_rule(labels, scores, self.settings, headline)
+        return own_rule(labels, scores, step.threshold, self.settings, headline)
 
     def _add_point(
         self,
