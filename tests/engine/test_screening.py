@@ -29,7 +29,7 @@ def test_the_few_useful_columns_are_found_and_learned_from():
     X, truth, marked = wide(3000)
     assert all({3, 250} <= {*columns} and len(columns) < 40 for columns, _ in screen(problem_of(X, marked)))
     model = PUClassifier(preset="quick", marking="random", metric="accuracy").fit(X[:1500], marked[:1500])
-    assert model.score(X[1500:], truth[1500:]) > 0.88
+    assert (model.predict(X[1500:]) == truth[1500:]).mean() > 0.88
 
 
 def test_held_out_labels_never_choose_a_folds_columns():

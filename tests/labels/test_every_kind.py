@@ -189,12 +189,13 @@ def test_labels_are_read_back_as_they_are_written(kind):
 def test_one_registration_gives_curves_a_verdict_a_run_file_a_report_and_a_command(kind, tmp_path):
     rng = np.random.default_rng(0)
     labels, truth = weakened(kind, 600, rng)
-    frame = pd.DataFrame(4 * truth + rng.normal(size=truth.shape)).add_prefix("x").join(kind.as_columns(labels))
+    signal = np.tile(2.2 * truth, 2)  # in two columns, as one that nearly settles the label would pass for a leak
+    frame = pd.DataFrame(signal + rng.normal(size=signal.shape)).add_prefix("x").join(kind.as_columns(labels))
     frame["truth"] = kind.target.spell(truth, labels.classes)
     settings, marks = Settings(preset="quick"), kind.as_marks(labels)
     spec = Spec(method=kind.method, label=marks.label, bag=marks.bag, truth=("truth",), settings=settings)
     run = loads(dumps(train(frame, spec)))
-    assert run.verdict() == "feasible"
+    assert run.verdict() == "feasible", run.verdict().text
     assert run.true_scores[run.evaluation.headline] > 0.8
     assert len({point.role for point in run.points}) == 3
     assert (score_table(run, frame)["prediction"] == frame["truth"]).mean() > 0.8
