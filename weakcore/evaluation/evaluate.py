@@ -70,6 +70,7 @@ def decide(problem: Problem, learned: Learned, settings: Settings) -> tuple[Deci
         headline = kind_of(labels).headline(settings)
         rule = choose_rule(labels, scores, settings, headline)
         probability = cross_fitted_probability(rule, scores, problem.held_out_fold, settings, headline)
+    shift = learned.other_tags_shift(rule.labels, labels.target.link(probability)) if learned.other_tags_shift else None
     held_out = HeldOut(
         rows=problem.held_out,
         weight=labels.weight,
@@ -78,7 +79,7 @@ def decide(problem: Problem, learned: Learned, settings: Settings) -> tuple[Deci
         bag_probability=learned.bags.held_out_probability if learned.bags else None,
         unseen=float(np.mean([1 - len(fold.train) / len(problem.X) for fold in problem.without_refit().folds])),
         period=None if problem.splitter.time is None else problem.held_out_fold,
-        other_tags_shift=learned.other_tags_shift,
+        other_tags_shift=shift,
     )
     return rule, held_out
 

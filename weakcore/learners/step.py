@@ -58,7 +58,7 @@ class Learned(NamedTuple):
     bags: LearnedBags | None = None
     pilot_scores: np.ndarray | None = None
     """A better held-out ranking than a published method's own, if one was made to estimate its parameters from."""
-    other_tags_shift: np.ndarray | None = None
-    """What each held-out row's other tags add to its scores. It serves beliefs about these rows, not estimates."""
+    other_tags_shift: Callable[[Any, np.ndarray], np.ndarray] | None = None
+    """From the held-out rows' labels and calibrated scores to what each row's other tags add to those scores."""
     text: TextModel | None = None
     """Adds to the scorer's scores. The held-out scores are those of both."""

@@ -31,8 +31,6 @@ SKETCH = 8
 """A split's time goes with the number of tags, so with more than this it is chosen on as many mixes of them."""
 TREE_SHARE = 0.85
 """The most of its inner fold's training rows that a tree sees, so that trees of one inner fold differ."""
-OTHER_TAGS_CELLS, LEAST_OTHER_TAGS_ROWS = 100_000, 3000
-"""The model of other tags has few parameters for each tag, so a sample of the rows is enough."""
 LEAST_BELIEF = 0.02
 """A smaller belief is taken as 0, which keeps the leaves of forests sparse where tags are many."""
 
@@ -78,8 +76,9 @@ class FoldCascade:
         the (n, K) shift that each row's other tags give its scores.
         """
         train = self.fold.train
-        shift = self._other_tags(labels, scores).shift(labels, scores)
-        training_labels = labels.take(train)
+        self.problem.check_cancelled()
+        training_labels, rng = labels.take(train), self.problem.rng(Stream.OTHER_TAGS, self.fold.number)
+        shift = OtherTags.fit(training_labels, scores[train], rng).shift(labels, scores)
         belief = training_labels.posterior(scores[train] + shift[train])
         self._complement = self._complement or Complement(training_labels, theta, stops_at_bound=True)
         self._complement.update(belief)
@@ -102,12 +101,6 @@ class FoldCascade:
             return self.problem.rng(seed, tree).choice(train, n_rows, replace=False)
 
         return grower.cross_fit(self.inner_folds, settings, n_trees, draw_rows, seed)
-
-    def _other_tags(self, labels: Recorded, scores: np.ndarray) -> OtherTags:
-        self.problem.check_cancelled()
-        most_rows = max(OTHER_TAGS_CELLS // labels.n_outputs, LEAST_OTHER_TAGS_ROWS)
-        rows = self.problem.rng(Stream.OTHER_TAGS, self.fold.number).permutation(self.fold.train)[:most_rows]
-        return OtherTags.fit(labels.take(rows), scores[rows])
 
 
 def inner_folds(problem: Problem, fold: Fold, n_folds: int) -> list[Fold]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -20,6 +21,7 @@ from weakcore.learners.lcforest import published
 from weakcore.learners.lcforest.cascade import BlendedCascade
 from weakcore.learners.lcforest.complement import Complement
 from weakcore.learners.lcforest.fold import FOREST_NAMES, FoldCascade, FoldLayer
+from weakcore.learners.lcforest.other_tags import cross_fitted_shift
 from weakcore.learners.lcforest.progress import report_layer
 from weakcore.learners.lcforest.readout import Readout
 from weakcore.learners.problem import Problem, Stream
@@ -57,7 +59,6 @@ class Depth(NamedTuple):
 
     step: Step
     cascade: BlendedCascade
-    other_tags_shift: np.ndarray
     member_rates: dict[str, np.ndarray]
     """The held-out rates of the last layer's forests and ridges."""
 
@@ -81,7 +82,7 @@ def learn(problem: Problem, settings: Settings, callback: Callback) -> Learned:
         last.step.held_out_scores(),
         _members(used),
         layers=layers,
-        other_tags_shift=last.other_tags_shift,
+        other_tags_shift=partial(cross_fitted_shift, problem),
     )
 
 
@@ -120,7 +121,7 @@ def _grow(problem: Problem, settings: Settings) -> Iterator[Depth]:
         held_out_scores = readout.scores(held_out_rate)
         helps = previous_scores is None or _improves(problem, previous_scores, held_out_scores)
 
-        shift, belief = _complete(problem, cascades, rates, readout, settings.theta)
+        belief = _complete(problem, cascades, rates, readout, settings.theta)
         complement = complement or Complement(labels, settings.theta, stops_at_bound=True)
         layer = structs.replace(complement.update(belief), helps=helps)
         model = builder.add_layer(grown, weights, readout)
@@ -128,7 +129,7 @@ def _grow(problem: Problem, settings: Settings) -> Iterator[Depth]:
         step = Step(number, problem, held_out_scores.view, model.scores, calibrated=True, layer=layer, votes=votes)
         by_member = zip(*(layer.rates for layer in grown), strict=True)
         member_rates = [_held_out(problem, fold_rates) for fold_rates in by_member]
-        yield Depth(step, model, shift, dict(zip([*FOREST_NAMES, *designs], member_rates, strict=True)))
+        yield Depth(step, model, dict(zip([*FOREST_NAMES, *designs], member_rates, strict=True)))
         if not helps or layer.flagged.all():
             return
         previous_scores = held_out_scores
@@ -216,8 +217,8 @@ def _improves(problem: Problem, before: np.ndarray, after: np.ndarray) -> bool:
 
 def _complete(
     problem: Problem, cascades: list[FoldCascade], rates: list[np.ndarray], readout: Readout, theta: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Work out every fold's complement. Returns the held-out rows' shifts by their other tags, and all rows' beliefs.
+) -> np.ndarray:
+    """Work out every fold's complement. Returns (n, K) the held-out belief in each cell, given the row's tags.
 
     A row that no fold holds out, as the earliest are with a split by time, gets its belief from an inner fold.
     """
@@ -232,9 +233,8 @@ def _complete(
     for fold, rate, shift in zip(problem.folds, rates, shifts, strict=True):
         rows = np.setdiff1d(fold.train, problem.held_out)
         scores[rows] = readout.scores(rate[rows]) + shift[rows]
-    held_out_shift = _held_out(problem, shifts)
-    scores[problem.held_out] = readout.scores(_held_out(problem, rates)) + held_out_shift
-    return held_out_shift, labels.posterior(scores)
+    scores[problem.held_out] = readout.scores(_held_out(problem, rates)) + _held_out(problem, shifts)
+    return labels.posterior(scores)
 
 
 class _ModelBuilder:

@@ -13,11 +13,15 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from weakcore.labels.recorded.likelihood import Recorded
+from weakcore.learners.problem import Problem, Stream
+from weakcore.parallel import each
 
 COUPLING_PENALTY = 0.5
 """The precision of a normal prior on each coupling and bias: a tag may well move another's log-odds by one or two."""
 SLOPE_PENALTY = 20
 """The scores are already calibrated, so their slope is held near 1."""
+MOST_CELLS, LEAST_ROWS = 100_000, 3000
+"""There are few parameters for each tag, so a sample of the rows is enough."""
 MOST_STEPS = 15
 """Of L-BFGS. With each parameter scaled by its curvature, more steps hardly change the order of the cells."""
 
@@ -36,10 +40,11 @@ class OtherTags(NamedTuple):
     parameters: np.ndarray
 
     @classmethod
-    def fit(cls, labels: Recorded, scores: np.ndarray) -> Self:
+    def fit(cls, labels: Recorded, scores: np.ndarray, rng: np.random.Generator) -> Self:
         """By the penalised likelihood of the recorded tags, given (n, K) scores by models that didn't see the rows."""
         n_tags = labels.n_outputs
-        scores = scores.astype(np.float32)
+        rows = rng.permutation(labels.n_rows)[: max(MOST_CELLS // n_tags, LEAST_ROWS)]
+        labels, scores = labels.take(rows), scores[rows].astype(np.float32)
         centre = scores.mean(axis=0)
         surprise, centred = _surprise(labels, scores), scores - centre
         is_free = np.vstack([1 - np.eye(n_tags), np.ones((2, n_tags))])
@@ -64,6 +69,21 @@ class OtherTags(NamedTuple):
     def shift(self, labels: Recorded, scores: np.ndarray) -> np.ndarray:
         """(n, K) what each row's other tags add to its scores."""
         return _shift(self.parameters, _surprise(labels, scores), scores - self.centre)
+
+
+def cross_fitted_shift(problem: Problem, labels: Recorded, scores: np.ndarray) -> np.ndarray:
+    """For the problem's held-out rows, given their labels and scores. Each fold's shift is fitted on the others."""
+    shift = np.zeros(scores.shape, np.float32)
+
+    def fill(fold: int) -> None:
+        problem.check_cancelled()
+        own, others = np.flatnonzero(problem.held_out_fold == fold), np.flatnonzero(problem.held_out_fold != fold)
+        if len(others):
+            model = OtherTags.fit(labels.take(others), scores[others], problem.rng(Stream.OTHER_TAGS, fold))
+            shift[own] = model.shift(labels.take(own), scores[own])
+
+    each(fill, np.unique(problem.held_out_fold).tolist())
+    return shift
 
 
 def _surprise(labels: Recorded, scores: np.ndarray) -> np.ndarray:

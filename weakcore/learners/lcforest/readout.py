@@ -14,7 +14,7 @@ MOST_CELLS = 500_000
 """So many label cells are enough to fit three numbers by."""
 LEAST_CHANCE = 0.005
 """Keeps the logarithm finite where a regression says 0."""
-GAIN, POWER = 4.0, 3
+GAIN, POWER = 3.0, 2
 """The log-odds climb steeply as a chance nears 1. With a flatter curve, the label frequency is read too high."""
 LEAST_TOP_CHANCE = 0.05
 """Limits what a row without any likely tag can gain."""
