@@ -19,6 +19,7 @@ from weakcore.labels import KINDS
 from weakcore.labels.positives.likelihood import Positives
 from weakcore.labels.recorded.mark_rate import fit_sigmoid
 from weakcore.labels.recorded.propensity import AT_RANDOM, prior_over_curves
+from weakcore.labels.tags.likelihood import Tags
 from weakcore.settings import MARKINGS, Settings
 
 PRIOR = 0.3
@@ -188,3 +189,11 @@ def test_any_scores_and_marks_give_a_rule(marking, n_marked, spread):
     scores = spread * np.random.default_rng(0).normal(size=(40, 1))
     _, estimates = judged(labels, scores, marking=marking)
     assert all(0 <= one.low <= one.value <= one.high <= 1 for one in estimates.values())
+
+
+def test_no_number_of_rows_makes_the_frequency_of_tags_certain():
+    rng = np.random.default_rng(0)
+    truth = rng.random((100_000, 2)) < PRIOR
+    labels = Tags(truth & (rng.random(truth.shape) < 0.5))
+    low, _, high = labels.infer_marking(rng.normal(4 * truth), "random").frequencies[0]
+    assert (low < 0.45).all() and (high > 0.55).all()
