@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from benchmarks.tasks import make_task
+from benchmarks.tasks import Task, make_task
 from weakcore.analysis.beliefs import Beliefs
 from weakcore.analysis.ranked_list import Ranking
 from weakcore.labels import KINDS
@@ -39,9 +39,13 @@ LISTS: dict[str, dict[str, Any]] = {
 def simulated_run(method: str, case: str, rows: int, seed: int, preset: str) -> tuple[Run, np.ndarray]:
     """A run without curves, and its table's (n, K) true labels."""
     task, settings = make_task(method, rows, 2000 + seed, **CASES[case]), Settings(preset=preset, seed=seed)
+    return run_of(task, settings), task.truth
+
+
+def run_of(task: Task, settings: Settings) -> Run:
     fitted = fit(task.frame, task.labels, settings)
-    run = Run(
-        spec=Spec(method=method, settings=settings),
+    return Run(
+        spec=Spec(method=fitted.model.method, settings=settings),
         source=Source("", ReadOptions(), ()),
         fit=fitted,
         points=(),
@@ -50,7 +54,6 @@ def simulated_run(method: str, case: str, rows: int, seed: int, preset: str) -> 
         measured=None,
         influence={},
     )
-    return run, task.truth
 
 
 def list_coverage(run: Run, truth: np.ndarray) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -22,12 +22,23 @@ from weakcore.learners.text.model import TextModel
 from weakcore.parallel import one_blas_thread
 
 
+def joined_scores(
+    scorer: Blend | BlendedCascade | VotingCascade,
+    text: TextModel | None,
+    X: np.ndarray,
+    from_texts: np.ndarray | float,
+) -> np.ndarray:
+    """(n, K) from the dense features `X` and, if there is a text model, what it makes of the same rows."""
+    return text.blend(scorer.scores(X), from_texts) if text else scorer.scores(X)
+
+
 class Correction(Struct, frozen=True, eq=False):
     """What true labels taught: new scores w₀ · f + w₁ · g + bias, where g is that of a model of them alone, if any."""
 
     weights: np.ndarray
     bias: np.ndarray
     second_scorer: Blend | None = None
+    second_text: TextModel | None = None
 
     def apply(self, scores: np.ndarray, second_scores: np.ndarray | None) -> np.ndarray:
         members = [scores] if second_scores is None else [scores, second_scores]
@@ -63,26 +74,35 @@ class Model(Struct, frozen=True, eq=False):
         self, frame: pd.DataFrame, check_cancelled: Callable[[], None] = lambda: None, dtype: type = float
     ) -> np.ndarray:
         """(n, K), with K = 1 for a yes/no question."""
-        from_texts = self.text.scores(frame, check_cancelled) if self.text else np.zeros((len(frame), 1), np.float32)
+        no_text = np.zeros((len(frame), 1), np.float32)
+        from_texts = [text.scores(frame, check_cancelled) if text else no_text for text in self._texts]
 
         def of_chunk(rows: slice) -> np.ndarray:
             check_cancelled()
-            return self.probability_of_features(self.features.transform(frame.iloc[rows]), from_texts[rows])
+            X = self.features.transform(frame.iloc[rows])
+            return self.probability_of_features(X, [scores[rows] for scores in from_texts])
 
         return self.features.in_chunks(frame, of_chunk, np.empty((len(frame), len(self.classes)), dtype))
 
-    def scores_by_text(self, frame: pd.DataFrame) -> dict[str, np.ndarray]:
-        """(n, K) what the full vocabulary of each text column adds to the scores."""
-        return self.text.scores_by_column(frame) if self.text else {}
+    @property
+    def _texts(self) -> tuple[TextModel | None, TextModel | None]:
+        """The model of the texts that the weak labels taught, and the one that the true labels did."""
+        return self.text, self.correction.second_text if self.correction else None
 
-    def probability_of_features(self, X: np.ndarray, from_texts: np.ndarray | float = 0.0) -> np.ndarray:
-        """`from_texts` is the sum of `scores_by_text` for the same rows."""
-        scores = self.text.blend(self.scorer.scores(X), from_texts) if self.text else self.scorer.scores(X)
+    def scores_by_text(self, frame: pd.DataFrame) -> list[dict[str, np.ndarray]]:
+        """For each of the two text models, (n, K) what the full vocabulary of each text column adds to its scores."""
+        return [text.scores_by_column(frame) if text else {} for text in self._texts]
+
+    def probability_of_features(self, X: np.ndarray, from_texts: Sequence[np.ndarray | float] = (0, 0)) -> np.ndarray:
+        """`from_texts` are the sums of `scores_by_text` for the same rows."""
+        scores = joined_scores(self.scorer, self.text, X, from_texts[0])
         target, correction = self.kind.target, self.correction
         probability = target.probability(self.calibration.apply(scores))
         if correction is None:
             return probability
-        second_scores = correction.second_scorer.scores(X) if correction.second_scorer else None
+        second_scores = None
+        if correction.second_scorer:
+            second_scores = joined_scores(correction.second_scorer, correction.second_text, X, from_texts[1])
         return target.probability(correction.apply(target.link(probability), second_scores))
 
     def bag_probability(self, frame: pd.DataFrame, probability: np.ndarray, bag: np.ndarray) -> np.ndarray:

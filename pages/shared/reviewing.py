@@ -1,4 +1,4 @@
-"""The run that the Results and Next steps pages are about, and what they share in showing it."""
+"""The run that a page is about, and what such pages share in showing it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import streamlit as st
 
 from pages.shared import state, tab_memory
 from pages.shared.text import plain, when
-from weakcore.analysis.beliefs import Beliefs, Listing
+from weakcore.analysis.beliefs import Beliefs
 from weakcore.analysis.learning_curves import LearningCurves
 from weakcore.analysis.sweeps import Sweep
 from weakcore.charts.tables import Rows
@@ -20,11 +20,10 @@ from weakcore.runs.run import Run
 from weakcore.storage.project import Project
 from weakcore.storage.run_store import RunNotes, RunStore
 from weakcore.storage.sweeps import load_sweeps
-from weakcore.tables.export import frame_to_csv
 from weakcore.tables.table import Table
 
 T = TypeVar("T")
-SHOWN_ROWS, SHOWN_COLUMNS = 200, 60
+SHOWN_COLUMNS = 60
 LOOKS = {
     "feasible": ("green", "check_circle"),
     "marginal": ("orange", "error"),
@@ -56,13 +55,12 @@ class OpenRun:
         return self.remember("beliefs", None, lambda: Beliefs(self.run))
 
     def remember(self, name: str, depends_on: object, compute: Callable[[], T]) -> T:
-        return tab_memory.memory().remember(name, (self.notes.id, depends_on), compute)
+        """Kept until `depends_on` differs, or answers change the run's model."""
+        model = (self.notes.id, self.notes.revision, self.run.answers)
+        return tab_memory.memory().remember(name, (model, depends_on), compute)
 
     def save(self, **changes: Any) -> None:
         self.store.annotate(self.notes.id, **changes)
-
-    def listing_csv(self, listing: Listing) -> bytes:
-        return frame_to_csv(self.beliefs.frame(listing, self.table), self.table)
 
     def download(self, label: str, ending: str, make: Callable[[], bytes | str], **options: Any) -> None:
         """The file is made only once the button is pressed."""
@@ -121,20 +119,6 @@ def show_tabs(opened: OpenRun, key: str, tabs: Mapping[str, Callable[[OpenRun], 
 def show_rows(rows: Rows, alt: str) -> None:
     cells = [{plain(name): plain(cell) for name, cell in row.items()} for row in rows]
     st.table(pd.DataFrame(cells), border="horizontal", hide_index=True, alt=alt)
-
-
-def show_listing(opened: OpenRun, listing: Listing, alt: str) -> None:
-    config = st.column_config
-    columns: dict[str, Any] = {
-        "weakcore_row": config.NumberColumn("Row", help="Counted from the first row of data", pinned=True),
-        "weakcore_bag": "Bag",
-        "weakcore_label": "Label",
-        "weakcore_chance": config.ProgressColumn(
-            "Chance", help="Given both its columns and its weak label", min_value=0, max_value=1, format="%.2f"
-        ),
-    }
-    shown = opened.beliefs.frame(listing, opened.table).iloc[:, :SHOWN_COLUMNS]
-    st.dataframe(shown, hide_index=True, column_config=columns, placeholder="", alt=alt)
 
 
 def say_no_table() -> None:

@@ -20,7 +20,7 @@ DEFAULT_PERCENT = 80
 
 
 def ranking_of(opened: OpenRun) -> Ranking:
-    return opened.remember("ranking", opened.run.answers, lambda: Ranking(opened.beliefs))
+    return opened.remember("ranking", None, lambda: Ranking(opened.beliefs))
 
 
 def chosen_size(ranking: Ranking) -> int:
@@ -28,6 +28,11 @@ def chosen_size(ranking: Ranking) -> int:
     if _choice("way", BY_LENGTH) == BY_PRECISION:
         return ranking.size_for(precision=_choice("percent", DEFAULT_PERCENT) / 100)
     return ranking.size_for(top=_choice("top", DEFAULT_SIZE))
+
+
+def choices() -> tuple[object, ...]:
+    """All that `chosen_size` goes by."""
+    return _choice("way", BY_LENGTH), _choice("percent", DEFAULT_PERCENT), _choice("top", DEFAULT_SIZE)
 
 
 def _choice(name: str, default: Any) -> Any:

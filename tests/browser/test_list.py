@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-CUSTOMERS, FORMER_CUSTOMERS, LISTED = 1500, 100, 150
+CUSTOMERS, FORMER_CUSTOMERS, LISTED, CHECKED = 1500, 100, 150, 40
 
 
 @pytest.fixture
@@ -31,6 +31,22 @@ def customers(tmp_path):
     return everyone.assign(is_fraud=is_fraud, is_known=is_known).set_index("customer")
 
 
+def check_the_list_by_keyboard(visitor, is_fraud):
+    card = visitor.go("Check").click("The list", "radio").main.locator("[class*=st-key-card-]")
+    expect(card).not_to_contain_text("you said")
+    title = card.locator(".title").inner_text()
+    visitor.page.keyboard.press("x")
+    expect(card.locator(".last")).to_contain_text(f"{title}: you said can't tell. The model says")
+    visitor.page.keyboard.press("u")
+    expect(card.locator(".title")).to_have_text(title)
+    for _ in range(CHECKED):
+        customer = card.locator("dd").first.inner_text()
+        visitor.page.keyboard.press("y" if is_fraud[customer] else "n")
+    visitor.sees(f"as of {CHECKED} answers")
+    assert visitor.chart("progress").evaluate("plot => plot.data[1].x[0]") == 0
+    expect(card.locator(".count")).to_have_text(f"{CHECKED} answered")
+
+
 def test_from_two_files_to_a_downloaded_list(visitor, customers, tmp_path):
     known, matched = customers.is_known.sum(), customers.is_known[:CUSTOMERS].sum()
     visitor.open("data").upload(tmp_path / "customers.csv").sees("1,500 rows").settle()
@@ -39,7 +55,8 @@ def test_from_two_files_to_a_downloaded_list(visitor, customers, tmp_path):
     visitor.main.get_by_text(f"Append the {known - matched} rows").click()
     visitor.sees("Appended to the table").settle().click("Join the file").sees(f"{known} positive, ")
 
-    visitor.go("Train").train().go("Use").fill("How many", LISTED)
+    check_the_list_by_keyboard(visitor.go("Train").train().go("Use").fill("How many", LISTED), customers.is_fraud)
+    visitor.go("Use")
     promise = visitor.main.locator(".st-key-hits")
     expect(promise).to_contain_text(f"Of these {LISTED}")
     expected = int(re.search(r"about (\d+)", promise.inner_text())[1])

@@ -1,15 +1,26 @@
 """A run's answers: what they change, where they travel, and the sheet that they come back on."""
 
+import shlex
+import shutil
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from msgspec.structs import replace
 
+from pages.shared.samples import FOLDER
 from weakcore.analysis import answers
 from weakcore.analysis.beliefs import Beliefs
 from weakcore.checking.advice import advise
+from weakcore.checking.answers import Answer
+from weakcore.cli.main import main
 from weakcore.errors import InputError
+from weakcore.learners.callback import Callback
+from weakcore.runs.command import ANSWERS_FILE, repeat_command
 from weakcore.runs.review import Review
 from weakcore.runs.scoring import score_table
+from weakcore.runs.train import train_on_true_labels
 from weakcore.storage.archive import dumps, loads
 from weakcore.tables.export import frame_to_csv
 from weakcore.tables.reading import read_table
@@ -85,12 +96,15 @@ def test_a_few_answers_change_nothing_and_a_review_refuses_chosen_rows(trained):
 
 def test_the_sheet_reads_back_in_any_order(case):
     table, run, truth = case
-    rows = Review(run.fit).sample(100)
-    given = answers.from_truth(run, table, rows[:60])
-    assert np.array_equal([np.isin(run.model.classes, given[row].names) for row in rows[:60]], truth[rows[:60]])
-    sheet = answers.answer_sheet(run.with_choices(None, None, given), table, rows)
-    assert not {*run.spec.label, *run.spec.truth} & set(sheet)
-    assert answers.read_answers(run, read_table(frame_to_csv(sheet[::-1]), "sheet.csv"), rows) == given
+    first, drawn = run.rows_to_check(60), run.rows_to_check(100).by_row
+    given = answers.from_truth(run, table, first.by_row)
+    assert np.array_equal([np.isin(run.model.classes, given[row].names) for row in first.order], truth[first.order])
+    unsure = list(drawn)[60]
+    given[unsure] = Answer(None, drawn[unsure])
+    sheet = answers.answer_sheet(run.with_answers(given), table, drawn)
+    assert len(sheet) == 100 and not {*run.spec.label, *run.spec.truth} & set(sheet)
+    filled = read_table(frame_to_csv(sheet[::-1]), "sheet.csv")
+    assert answers.read_answers(answers.Choices.of(run), filled, len(truth), drawn) == given
 
 
 @pytest.mark.parametrize(
@@ -98,7 +112,8 @@ def test_the_sheet_reads_back_in_any_order(case):
     [
         ("pu", "1,maybe\n2,no", "Write yes or no"),
         ("pu", "1,yes\n1,no", "answered twice"),
-        ("pu", "1,yes\n9,no", "Row 9 .* not in this run's sample"),
+        ("pu", "1,yes\n9,no", "Row 9 .* not among the rows to check"),
+        ("pu", "1,yes\n11,no", "Row 11 .* not in the table"),
         ("pu", "1,\n2,", "blank on every row"),
         ("pll", "1,billing\n2,biling", "holds 'biling'"),
         ("pll", "1,billing|repairs\n2,billing", "several classes"),
@@ -107,4 +122,25 @@ def test_the_sheet_reads_back_in_any_order(case):
 def test_a_bad_sheet_gets_a_message(trained, method, lines, message):
     sheet = read_table(f"{answers.ROW},{answers.ANSWER}\n{lines}\n".encode(), "sheet.csv")
     with pytest.raises(InputError, match=message):
-        answers.read_answers(trained(method)[1], sheet, np.arange(3))
+        answers.read_answers(answers.Choices.of(trained(method)[1]), sheet, 10, dict.fromkeys(range(3)))
+
+
+def test_the_command_line_asks_for_rows_and_learns_from_their_answers(trained, tmp_path, monkeypatch):
+    table, run, truth = trained("pu")
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(FOLDER / table.name, tmp_path)
+    assert main([*shlex.split(repeat_command(run))[1:], "--rows-to-check", "rows.csv"]) == 0
+    sheet = pd.read_csv("rows.csv")
+    assert (sheet[answers.ROW] - 1).tolist() == run.rows_to_check(100).order.tolist()
+    sheet[answers.ANSWER] = np.where(truth[sheet[answers.ROW] - 1, 0], "yes", "no")
+    sheet.loc[0, answers.ANSWER] = "?"
+    sheet.to_csv("rows.csv", index=False)
+    given = answers.read_answers_file(Path("rows.csv"), table, run.spec)
+    assert [answer.density for answer in given.values()] == pytest.approx(run.rows_to_check(100).density)
+
+    taught = train_on_true_labels(run.with_answers(given), table, Callback())
+    Path(ANSWERS_FILE).write_bytes(answers.write_answers(taught))
+    assert main([*shlex.split(repeat_command(taught))[1:], "--out", "again.weakcore"]) == 0
+    again = loads(Path("again.weakcore").read_bytes())
+    assert "99 true labels" in again.verdict().text == taught.verdict().text
+    assert again.probability == pytest.approx(taught.probability, abs=1e-4)

@@ -29,14 +29,10 @@ def test_the_threshold_trades_recall_for_precision_and_reaches_the_export(case):
 
 
 def test_the_first_leads_are_right_and_the_completed_labels_beat_the_weak_ones(case):
-    table, run, truth = case
+    _, run, truth = case
     beliefs, labels = Beliefs(run), run.fit.labels
-    leads, doubts = beliefs.finds(50), beliefs.worth_labelling(50)
+    leads = beliefs.finds(50)
     assert truth[leads.rows, leads.classes].mean() > 0.85
-    assert 0.2 < truth[doubts.rows, doubts.classes].mean() < 0.8
-    ids = table.written.columns[0]
-    assert beliefs.frame(leads, table)[ids].tolist() == table.written[ids][leads.rows].tolist()
-    assert beliefs.frame(leads, None).weakcore_row.tolist() == (leads.rows + 1).tolist()
     completed = run.kind.complete(labels, beliefs.belief, 0.5)
     assert (completed != truth).mean() < 0.5 * (labels.observed != truth).mean()
 

@@ -11,6 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from weakcore.checking.answers import Answer
 from weakcore.errors import InputError
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
@@ -46,9 +47,9 @@ def test_released_work_opens_whole_and_is_migrated_once(version):
     assert project.table.frame["amount"].tolist() == [1.5, 2.5, 4.0]
     assert project.spec == Spec(method="pu", label=("seen",), edits={2: ("1",)}, settings=Settings(prior=0.7))
     [notes] = project.runs.all()
-    assert (notes.threshold, notes.answers) == (0.4, {1: ()})
+    assert (notes.threshold, notes.answers) == (0.4, {1: Answer(())})
     project.runs.annotate(notes.id, target=0.9)
-    assert Project(folder).runs.notes(notes.id).answers == {1: ()}
+    assert Project(folder).runs.notes(notes.id).answers == {1: Answer(())}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import os
 import pytest
 from msgspec.structs import replace
 
+from weakcore.checking.answers import Answer
 from weakcore.errors import InputError, OutOfDate
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
@@ -32,20 +33,22 @@ def test_everything_is_on_disk_at_once(project):
     spec = replace(SPEC, edits={2: ("1",)}, settings=Settings(prior=0.7))
     project.set_spec(spec)
     notes = project.runs.add(b"run", "First")
-    project.runs.annotate(notes.id, threshold=0.3, answers={1: ()})
+    project.runs.annotate(notes.id, threshold=0.3, answers={1: Answer(())})
     again = Project(project.folder)
     assert again.spec == spec
     assert again.table.frame["x"].tolist() == [1, 2, 3]
-    assert again.runs.all() == [replace(notes, threshold=0.3, answers={1: ()})]
+    assert again.runs.all() == [replace(notes, threshold=0.3, answers={1: Answer(())})]
     assert again.runs.path(notes.id).read_bytes() == b"run"
 
 
 def test_marks_and_answers_are_stored_by_row_id(workspace):
     project = workspace.add(b"Mail of May\n\nx,seen\n1,yes\n\n2,\n3,\n", Saved(name="mail.csv"))
     project.set_spec(replace(SPEC, edits={1: ("1",)}))
-    notes = project.runs.annotate(project.runs.add(b"run", "First").id, answers={2: ()})
+    notes = project.runs.annotate(project.runs.add(b"run", "First").id, answers={2: Answer((), 1.5)})
     assert json.loads(project.record.read_bytes())["methods"]["pu"]["marks_by_row_id"] == {"6": ["1"]}
-    assert json.loads((project.runs.folder / f"{notes.id}.json").read_bytes())["answers_by_row_id"] == {"7": []}
+    assert json.loads((project.runs.folder / f"{notes.id}.json").read_bytes())["answers_by_row_id"] == {
+        "7": {"names": [], "density": 1.5}
+    }
 
 
 def test_a_table_is_split_into_rows_only_once(workspace):

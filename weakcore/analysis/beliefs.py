@@ -74,35 +74,8 @@ class Beliefs:
         row, label = np.divmod(cells[ranked[cells] > 0], self.labels.n_outputs)
         return self._listing(rows[row], label)
 
-    def worth_labelling(self, most: int) -> Listing:
-        """The rows whose true label is most in doubt, each with its most doubtful class."""
-        belief = self.belief
-
-        def doubt(rows: np.ndarray) -> np.ndarray:
-            return belief[rows] * (1 - belief[rows])
-
-        total = self._by_parts(lambda rows: doubt(rows).sum(1))
-        rows = _top(total, most)
-        rows = rows[total[rows] > 1e-4]
-        return self._listing(rows, doubt(rows).argmax(1))
-
     def _listing(self, rows: np.ndarray, classes: np.ndarray) -> Listing:
         return Listing(rows, classes, self.belief[rows, classes])
-
-    def frame(self, listing: Listing, table: Table | None) -> pd.DataFrame:
-        """A listing beside the user's own cells, weak label first, if the table is at hand. Rows count from 1."""
-        found = pd.DataFrame({"row": listing.rows + 1, "chance": listing.chance.astype(float).round(4)})
-        if self.kind.target.has_names:
-            found.insert(1, "label", np.array(self.labels.classes, object)[listing.classes])
-        if self.run.bag_probability is not None and (table is None or self.run.spec.weaken is not None):
-            found.insert(1, "bag", self.labels.units[listing.rows] + 1)
-        found = found.add_prefix("weakcore_")
-        if table is None:
-            return found
-        theirs = table.as_written(listing.rows).reset_index(drop=True)
-        weak = [name for name in (self.run.spec.bag, *self.run.spec.label) if name in theirs]
-        order = dict.fromkeys([*weak * (len(weak) <= 2), *theirs.columns])
-        return pd.concat([found, theirs[[name for name in order if name not in found]]], axis=1)
 
     def completed(self, threshold: float) -> pd.DataFrame:
         """Each row's best label that agrees with its weak one. Tags also come as a 0/1 column each."""

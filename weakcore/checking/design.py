@@ -31,6 +31,12 @@ class Design(NamedTuple):
     density: np.ndarray
     """For each of `order`, how much likelier it was to be drawn than the table's average row."""
 
+    @property
+    def by_row(self) -> dict[int, float | None]:
+        """Each row's density, as an `Answer` keeps it."""
+        densities = [None if np.isnan(density) else density for density in self.density.tolist()]
+        return dict(zip(self.order.tolist(), densities, strict=True))
+
     def next_rows(self, n: int, answered: np.ndarray) -> Design:
         waiting = np.flatnonzero(~np.isin(self.order, answered))[:n]
         return Design(self.order[waiting], self.density[waiting])

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from msgspec import Struct
 
 from weakcore.checking.answers import TrueLabels
 from weakcore.checking.truth_model import fit_truth_model
+from weakcore.features.vocabulary import fit_texts
 from weakcore.labels.likelihood import FullLabels
 from weakcore.learners import budgets, ensemble
 from weakcore.learners.callback import Callback
 from weakcore.learners.ensemble import Blend
 from weakcore.learners.problem import Problem
+from weakcore.learners.text.joining import join_texts
+from weakcore.learners.text.model import TextModel
+from weakcore.model import Correction
 from weakcore.parallel import one_blas_thread
 from weakcore.settings import Settings
 from weakcore.splits.splitter import FoldPlan, Splitter
@@ -30,6 +36,10 @@ class SecondModel(Struct, frozen=True, eq=False):
     scorer: Blend
     table_scores: np.ndarray
     """(n, K) for the table's rows. Those that it learned from have their held-out scores."""
+    text: TextModel | None = None
+
+    def blended(self, weights: np.ndarray, bias: np.ndarray) -> Correction:
+        return Correction(weights, bias, self.scorer, self.text)
 
 
 def learn_second_model(
@@ -51,8 +61,10 @@ def learn_second_model(
     problem = Problem(
         features.transform(frame.iloc[true.rows]), labels, splitter, folds, settings.seed, callback.check_cancelled
     )
+    best = Settings(seed=settings.seed)
     with one_blas_thread():
-        learned = ensemble.learn(problem, Settings(seed=settings.seed), callback)
+        problem = replace(problem, texts=fit_texts(features, frame, true.rows, labels.n_outputs))
+        learned = join_texts(problem, ensemble.learn(problem, best, callback), best, callback)
 
     # Only the true labels' own rows decide whether it helps, so the table is scored only if it does.
     scores = target.link(probability).astype(np.float32)
@@ -65,5 +77,7 @@ def learn_second_model(
         return learned.scorer.scores(X)
 
     features.through(frame, of_chunk, scores)
+    if learned.text:
+        scores[:] = learned.text.blend(scores, learned.text.scores(frame, callback.check_cancelled))
     scores[true.rows[problem.held_out]] = learned.held_out_scores
-    return SecondModel(learned.scorer, scores)
+    return SecondModel(learned.scorer, scores, learned.text)

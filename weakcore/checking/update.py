@@ -191,7 +191,7 @@ class Update:
         for _ in range(OFFSET_STEPS):
             curvature = labels.curvature(scores + offset).sum(axis=0) + labels.min_weight
             offset -= (labels.gradient(scores + offset).sum(axis=0) / curvature).clip(-1, 1) / min(labels.n_outputs, 2)
-        return Correction(found.weights, found.bias + offset, self.second.scorer if self.second else None)
+        return (self.second.blended if self.second else Correction)(found.weights, found.bias + offset)
 
     @cached_property
     def _sampled_probability(self) -> np.ndarray:

@@ -14,8 +14,10 @@ import msgspec
 import pandas as pd
 from tqdm import tqdm
 
+from weakcore.analysis.answers import SHEET_ROWS, answer_sheet, read_answers_file
 from weakcore.analysis.new_rules import suggest_rules
 from weakcore.analysis.ranked_list import make_list
+from weakcore.checking.advice import advise
 from weakcore.cli.joining import match_as_given, with_second_files
 from weakcore.errors import InputError
 from weakcore.events import Event, Progress
@@ -39,13 +41,13 @@ from weakcore.wording import count
 
 
 def train(args: Namespace) -> None:
-    _check_outputs(
-        [args.out], [args.data, *filter(None, [args.rules, args.edits]), *(given.file for given in args.join)]
-    )
+    inputs = [args.data, args.rules, args.edits, args.answers, *(given.file for given in args.join)]
+    _check_outputs([args.out, args.rows_to_check], [path for path in inputs if path])
     spec = _spec(args)
     reserved = set(map(name_key, spec.reserved)) - {name_key(name) for rule in spec.rules for name in rule.columns}
     table = _noted(read_table(args.data, "", _reading(args), lambda column: name_key(column) not in reserved))
     table = with_second_files(table, args.join)
+    answers = read_answers_file(args.answers, table, spec) if args.answers else None
     with tqdm(
         total=100, bar_format="{percentage:3.0f}% {bar:30} {elapsed}<{remaining} {desc}", leave=False, disable=None
     ) as bar:
@@ -55,9 +57,12 @@ def train(args: Namespace) -> None:
                 bar.set_description_str(event.stage, refresh=False)
                 bar.update(100 * event.share - bar.n)
 
-        run = train_run(table, spec, show)
+        run = train_run(table, spec, show, answers=answers)
     if args.out:
         save_run(run, args.out)
+    if args.rows_to_check:
+        sheet = answer_sheet(run, table, run.rows_to_check(SHEET_ROWS).by_row)
+        write_atomically(args.rows_to_check, frame_to_file(sheet, table, args.rows_to_check))
     # Both forms survive a terminal that lacks some of the table's characters.
     text = json.dumps(msgspec.json.decode(msgspec.json.encode(run.summary()))) if args.json else _describe(run)
     _print(text)
@@ -193,6 +198,8 @@ def _describe(run: Run) -> str:
         f"Labels: {run.kind.summarise(run.fit.labels).text}",
         "",
     ]
+    if run.answers:
+        lines += [advise(run.fit.evaluation, len(run.true_labels.rows), run.target).text, ""]
     lines.append(f"{'':20}estimate  90% interval" + ("     true" if run.true_scores else ""))
     for name, found in run.estimates.items():
         true = f"   {run.true_scores[name]:.3f}" if name in run.true_scores else ""

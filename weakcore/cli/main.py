@@ -54,6 +54,15 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--rules", type=Path, metavar="FILE", help="pu, noisy: a JSON list of rules, as the app saves it"
     )
+    train.add_argument(
+        "--answers",
+        type=Path,
+        metavar="FILE",
+        help="true labels of rows that Weakcore drew, to learn from and measure by",
+    )
+    train.add_argument(
+        "--rows-to-check", type=Path, metavar="FILE", help="write any answers and the next 100 rows, to be filled in"
+    )
     train.add_argument("--bag", metavar="COLUMN", help="mil: the bag ids")
     train.add_argument(
         "--group", metavar="COLUMN", help="ids, such as the customer's, whose rows no split may separate"

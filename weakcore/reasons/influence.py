@@ -48,18 +48,22 @@ def influence(
     shuffled_rows, by_text = X[shuffle], model.scores_by_text(sample)
 
     def from_texts(shuffled: str | None) -> np.ndarray:
-        parts = (scores[shuffle] if name == shuffled else scores for name, scores in by_text.items())
-        return sum(parts, np.zeros((len(X), len(model.classes)), np.float32))
+        """(text models, n, K)"""
+        total = np.zeros((len(by_text), len(X), len(model.classes)), np.float32)
+        for of_model, by_column in zip(total, by_text, strict=True):
+            for name, scores in by_column.items():
+                of_model += scores[shuffle] if name == shuffled else scores
+        return total
 
     def mean_moves(columns: np.ndarray) -> np.ndarray:
         check_cancelled()
         copies = np.concatenate([np.where(features.source == column, shuffled_rows, X) for column in columns])
-        texts = np.concatenate([from_texts(features.columns[column]) for column in columns])
-        after = model.probability_of_features(copies, texts).reshape(len(columns), *before.shape)
+        texts = np.concatenate([from_texts(features.columns[column]) for column in columns], axis=1)
+        after = model.probability_of_features(copies, list(texts)).reshape(len(columns), *before.shape)
         return abs(after - before).max(axis=2).mean(axis=1)
 
     with one_blas_thread():
-        before = model.probability_of_features(X, from_texts(None))
+        before = model.probability_of_features(X, list(from_texts(None)))
         columns = _likeliest_columns(X, features.source, before)[:most_columns]
         n_batches = min(len(columns), 2 + len(columns) // COLUMNS_A_BATCH)
         moved = np.concatenate(each(mean_moves, np.array_split(columns, n_batches)))

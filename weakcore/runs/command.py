@@ -12,11 +12,11 @@ from weakcore.rules.rule import rules_to_json
 from weakcore.runs.run import Run
 from weakcore.settings import Settings
 
-EDITS_FILE = "edits.json"
+EDITS_FILE, ANSWERS_FILE = "edits.json", "answers.csv"
 
 
 def repeat_command(run: Run) -> str:
-    """For a POSIX shell, in a folder that holds the table, its second files and any `EDITS_FILE`."""
+    """For a POSIX shell, in a folder that holds the table, its second files and any of the two files above."""
     spec, kind, usual = run.spec, run.kind, Settings()
     options: list[tuple[str, object]] = [("method", spec.method)]
     for name in ("label", "positive", "truth", "known", "ignore", "keep"):
@@ -24,6 +24,7 @@ def repeat_command(run: Run) -> str:
     options += [("bag" if kind.takes("bag") else "ignore", spec.bag)]
     options += [("group", spec.group), ("edits", EDITS_FILE if spec.edits else None)]
     options += [("rule", rules_to_json(rule)) for rule in spec.active_rules]
+    options += [("answers", ANSWERS_FILE if run.answers else None)]
     if spec.time != "auto":
         options += [("time", spec.time or "none")]
     if spec.weaken is not None:

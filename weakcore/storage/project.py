@@ -104,6 +104,7 @@ class Project(Memory):
         super().__init__()
         self.folder, self.id = folder, folder.name
         self.source, self.record = folder / "source", folder / "project.json"
+        self.answers_path = folder / "answers.json"
         self.lock = threading.RLock()
         self.revision = 0
         self._history: deque[Saved] = deque(maxlen=UNDO_STEPS)
@@ -111,6 +112,11 @@ class Project(Memory):
         self.runs = RunStore(
             folder / "runs", lambda: _with_appended(self._row_ids(self.saved.options), self.saved.joins)
         )
+
+    @property
+    def has_results(self) -> bool:
+        """Runs or answers, which rest on the rows as they are read now."""
+        return self.answers_path.exists() or bool(self.runs.all())
 
     @property
     def spec(self) -> Spec | None:

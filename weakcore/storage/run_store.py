@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
+from weakcore.checking.answers import Answer
 from weakcore.errors import OutOfDate
 from weakcore.storage.files import new_id, write_atomically
 from weakcore.storage.saved_work.migrations import migrate_notes
-from weakcore.storage.saved_work.records import NotesRecord, by_id, by_position
+from weakcore.storage.saved_work.records import NotesRecord, answers_by_id, answers_by_position
 
 if TYPE_CHECKING:
     from weakcore.runs.run import Run
@@ -40,19 +41,21 @@ class RunNotes(msgspec.Struct, frozen=True, kw_only=True):
     """The user's own cut on the probability. None keeps the run's."""
     target: float | None = None
     """The headline score that the user needs, if set after training, or NO_TARGET."""
-    answers: dict[int, tuple[str, ...]] = {}
-    """Spot check: row position to the names of its true label."""
+    answers: dict[int, Answer] | None = None
+    """Those that the run rests on, by row position. None keeps the ones in its file."""
+    revision: int = 0
+    """How often its file has been rewritten."""
     sweeps: dict[str, Any] = {}
     """Finished sweeps by name, as `weakcore.storage.sweeps` writes them."""
 
 
 class RunStore:
-    """`row_ids` gives the ids of the runs' table. Uploaded runs have no table, and so no answers."""
+    """`row_ids` gives the ids of the runs' table. Uploaded runs have no table, and so no new answers."""
 
     def __init__(self, folder: Path, row_ids: Callable[[], Sequence[int]] = tuple) -> None:
-        self.folder, self._row_ids = folder, row_ids
+        self.folder, self.row_ids = folder, row_ids
         self._order = folder / "order.txt"
-        self.load = lru_cache(maxsize=RUNS_IN_MEMORY)(self._load)
+        self._loaded = lru_cache(maxsize=RUNS_IN_MEMORY)(self._load)
         self._with_choices = lru_cache(maxsize=RUNS_IN_MEMORY)(self._choose)
 
     def all(self) -> list[RunNotes]:
@@ -81,7 +84,22 @@ class RunStore:
 
     def open(self, notes: RunNotes) -> Run:
         """The run with what its user has set since training."""
-        return self._with_choices(notes.id, notes.threshold, notes.target, tuple(notes.answers.items()))
+        answers = None if notes.answers is None else tuple(notes.answers.items())
+        return self._with_choices(notes.id, notes.revision, notes.threshold, notes.target, answers)
+
+    def load(self, run_id: str) -> Run:
+        """The run as its file has it."""
+        return self._loaded(run_id, self.notes(run_id).revision)
+
+    def rewrite(self, run_id: str, run: Run) -> None:
+        """Put this run in place of the file's, and keep the notes. Raises OutOfDate if it has been deleted."""
+        from weakcore.storage.archive import dumps
+
+        data = dumps(run)
+        with _changing:
+            notes = self.notes(run_id)
+            write_atomically(self.path(run_id), data)
+            self._write(replace(notes, revision=notes.revision + 1))
 
     def export(self, run_id: str) -> bytes:
         """The run file, with what the user has set since training."""
@@ -95,14 +113,16 @@ class RunStore:
         if "version" in document:
             record = msgspec.convert(document, NotesRecord, str_keys=True)
         else:
-            record = migrate_notes(document, self._row_ids() if document.get("answers") else ())
+            record = migrate_notes(document, self.row_ids() if document.get("answers") else ())
+        stored = record.answers_by_row_id
         return RunNotes(
             id=record.id,
             title=record.title,
             created=record.created,
             threshold=record.threshold,
             target=record.target,
-            answers=by_position(record.answers_by_row_id, self._row_ids()) if record.answers_by_row_id else {},
+            answers=None if stored is None else answers_by_position(stored, self.row_ids()),
+            revision=record.revision,
             sweeps=record.sweeps,
         )
 
@@ -121,23 +141,22 @@ class RunStore:
 
     def forget(self) -> None:
         """Give back the memory of the runs that were opened."""
-        self.load.cache_clear()
+        self._loaded.cache_clear()
         self._with_choices.cache_clear()
 
     def _choose(
         self,
         run_id: str,
+        revision: int,
         threshold: float | None,
         target: float | None,
-        answers: tuple[tuple[int, tuple[str, ...]], ...],
+        answers: tuple[tuple[int, Answer], ...] | None,
     ) -> Run:
-        from weakcore.checking.answers import Answer
+        run = self._loaded(run_id, revision)
+        return run.with_choices(threshold, target, run.answers if answers is None else dict(answers))
 
-        run = self.load(run_id)
-        given = {row: Answer(names) for row, names in answers}
-        return run.with_choices(threshold, target, given or run.answers)  # an uploaded run brings its own
-
-    def _load(self, run_id: str) -> Run:
+    def _load(self, run_id: str, revision: int) -> Run:
+        """The `revision` keeps a file that has been rewritten from being found in the cache."""
         from weakcore.storage.archive import loads
 
         return loads(_read(self.path(run_id)))
@@ -152,7 +171,8 @@ class RunStore:
             created=notes.created,
             threshold=notes.threshold,
             target=notes.target,
-            answers_by_row_id=by_id(notes.answers, self._row_ids()) if notes.answers else {},
+            answers_by_row_id=None if notes.answers is None else answers_by_id(notes.answers, self.row_ids()),
+            revision=notes.revision,
             sweeps=notes.sweeps,
         )
         write_atomically(self._notes_path(notes.id), msgspec.json.encode(record))

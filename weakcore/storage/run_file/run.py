@@ -9,6 +9,7 @@ from weakcore.checking.update import Taught
 from weakcore.labels.calibration import Calibration
 from weakcore.model import Model
 from weakcore.runs.run import Run
+from weakcore.storage.run_file.answers import AnswerRecord
 from weakcore.storage.run_file.curves import LayerRecord, LearnerScoreRecord, PointRecord
 from weakcore.storage.run_file.evaluation import EvaluationRecord, HeldOutRecord, MeasuredRecord
 from weakcore.storage.run_file.features import FeaturesRecord
@@ -19,7 +20,7 @@ from weakcore.storage.run_file.source import SourceRecord
 from weakcore.storage.run_file.spec import SpecRecord
 from weakcore.storage.run_file.text import TextModelRecord
 from weakcore.storage.run_file.timeline import TimelineRecord
-from weakcore.storage.run_file.true_labels import AnswerRecord, KnownRecord, SecondModelRecord, TaughtRecord
+from weakcore.storage.run_file.true_labels import KnownRecord, SecondModelRecord, TaughtRecord
 from weakcore.training import Fit
 
 

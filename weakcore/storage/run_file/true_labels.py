@@ -5,7 +5,7 @@ from typing import Self, get_args
 import numpy as np
 from msgspec.structs import replace
 
-from weakcore.checking.answers import Answer, Origin, TrueLabels
+from weakcore.checking.answers import Origin, TrueLabels
 from weakcore.checking.second_model import SecondModel
 from weakcore.checking.update import Taught
 from weakcore.learners.ensemble import Blend
@@ -13,20 +13,9 @@ from weakcore.model import Correction
 from weakcore.storage.run_file.evaluation import EvaluationRecord
 from weakcore.storage.run_file.record import Record
 from weakcore.storage.run_file.scorers import ScorerRecord, learner_record
+from weakcore.storage.run_file.text import TextModelRecord
 
 ORIGINS = np.array(get_args(Origin))
-
-
-class AnswerRecord(Record):
-    names: tuple[str, ...] | None
-    density: float | None = None
-
-    @classmethod
-    def of(cls, answer: Answer) -> Self:
-        return cls(answer.names, answer.density)
-
-    def restore(self) -> Answer:
-        return Answer(self.names, self.density)
 
 
 class KnownRecord(Record):
@@ -46,16 +35,19 @@ class KnownRecord(Record):
 class SecondModelRecord(Record):
     scorer: ScorerRecord
     table_scores: np.ndarray
+    text_scorer: TextModelRecord | None = None
 
     @classmethod
     def of(cls, second: SecondModel) -> Self:
-        return cls(learner_record(second.scorer), second.table_scores)
+        text = None if second.text is None else TextModelRecord.of(second.text)
+        return cls(learner_record(second.scorer), second.table_scores, text)
 
     def restore(self) -> SecondModel:
         scorer = self.scorer.restore()
         if not isinstance(scorer, Blend):
             raise ValueError("the model of the true labels is no blend")
-        return SecondModel(scorer, self.table_scores)
+        text = None if self.text_scorer is None else self.text_scorer.restore()
+        return SecondModel(scorer, self.table_scores, text)
 
 
 class TaughtRecord(Record):
@@ -76,5 +68,5 @@ class TaughtRecord(Record):
     def restore(self, headline: str, second: SecondModel | None) -> Taught:
         correction = None
         if self.weights is not None and self.bias is not None:
-            correction = Correction(self.weights, self.bias, second.scorer if second else None)
+            correction = (second.blended if second else Correction)(self.weights, self.bias)
         return Taught(correction, self.threshold, replace(self.evaluation.restore(headline), basis=self.basis))

@@ -56,4 +56,5 @@ def migrate_project(folder: Path, old: Document) -> ProjectRecord:
 def migrate_notes(old: Document, row_ids: Sequence[int]) -> NotesRecord:
     """Old notes have no version. The rows under a run never change, so they can be converted whenever they are read."""
     answers = msgspec.convert(old.get("answers", {}), RowLabels, str_keys=True)
-    return msgspec.convert(old | {"answers_by_row_id": by_id(answers, row_ids)}, NotesRecord)
+    stored = {row_id: {"names": names} for row_id, names in by_id(answers, row_ids).items()}
+    return msgspec.convert(old | {"answers_by_row_id": stored or None}, NotesRecord)

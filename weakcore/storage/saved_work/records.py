@@ -2,25 +2,29 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from msgspec import field
 from msgspec.structs import replace
 
+from weakcore.checking.answers import Answer
 from weakcore.runs.spec import Spec
+from weakcore.storage.run_file.answers import AnswerRecord
 from weakcore.storage.run_file.joins import JoinRecord
 from weakcore.storage.run_file.record import Record
 from weakcore.storage.run_file.spec import ReadOptionsRecord, SpecRecord
 
 RowLabels = dict[int, tuple[str, ...]]
 """For some rows, the names that make up each one's label."""
+AnswersById = dict[int, AnswerRecord]
+T = TypeVar("T")
 
 
-def by_id(by_position: Mapping[int, tuple[str, ...]], row_ids: Sequence[int]) -> RowLabels:
+def by_id(by_position: Mapping[int, T], row_ids: Sequence[int]) -> dict[int, T]:
     return {int(row_ids[position]): names for position, names in by_position.items()}
 
 
-def by_position(by_id: Mapping[int, tuple[str, ...]], row_ids: Sequence[int]) -> RowLabels:
+def by_position(by_id: Mapping[int, T], row_ids: Sequence[int]) -> dict[int, T]:
     """`row_ids` rise. Raises ValueError for an id that is not among them."""
     found = {}
     for row_id, names in by_id.items():
@@ -29,6 +33,14 @@ def by_position(by_id: Mapping[int, tuple[str, ...]], row_ids: Sequence[int]) ->
             raise ValueError(f"there is no row {row_id}")
         found[position] = names
     return found
+
+
+def answers_by_id(answers: Mapping[int, Answer], row_ids: Sequence[int]) -> AnswersById:
+    return by_id({row: AnswerRecord.of(answer) for row, answer in answers.items()}, row_ids)
+
+
+def answers_by_position(stored: AnswersById, row_ids: Sequence[int]) -> dict[int, Answer]:
+    return {row: answer.restore() for row, answer in by_position(stored, row_ids).items()}
 
 
 class MethodRecord(Record):
@@ -71,5 +83,6 @@ class NotesRecord(Record, kw_only=True):
     created: float
     threshold: float | None = None
     target: float | None = None
-    answers_by_row_id: RowLabels = field(default_factory=dict)
+    answers_by_row_id: AnswersById | None = None
+    revision: int = 0
     sweeps: dict[str, Any] = field(default_factory=dict)
