@@ -44,11 +44,16 @@ def test_noise_has_no_signal(method):
 
 @pytest.mark.parametrize("method", KINDS)
 def test_estimates_are_near_the_score_on_new_rows_and_answer_to_a_target(method):
-    task = make_task(method, 3000, apart=3)
-    found, kind = trained(task.frame, task.labels, preset="best"), KINDS[method]
-    true = true_scores(kind, task.test_truth, found.model.probability(task.test_frame), found.model.threshold)
-    for name, value in true.items():
-        assert found.evaluation.estimates[name].low - 0.02 < value < found.evaluation.estimates[name].high + 0.02, name
+    """A 90% interval may miss on one sample, so each must hold on two of three."""
+    missed = []
+    for seed, preset in ((2, "quick"), (1, "quick"), (0, "best")):
+        task = make_task(method, 3000, seed, apart=3)
+        found = trained(task.frame, task.labels, preset=preset)
+        probability, estimates = found.model.probability(task.test_frame), found.evaluation.estimates
+        for name, value in true_scores(KINDS[method], task.test_truth, probability, found.model.threshold).items():
+            if not estimates[name].low - 0.02 < value < estimates[name].high + 0.02:
+                missed.append(name)
+    assert len(missed) == len(set(missed)), missed
     assert (verdict(found), verdict(found, 0.999)) == ("feasible", "marginal")
     assert "falls short of the 1.00 that you need" in verdict(found, 0.999).text
 
