@@ -118,7 +118,8 @@ def measure(path: Path, presets: list[str], extras: bool) -> dict[str, dict[str,
             timed("sweep", sweep, run, table, setting, Callback())
         timed("learning curves", learning_curves, run, table, Callback())
     if extras:
-        marks = ["--method", spec.method, "--label", "label", "--truth", "truth", *["--bag", "bag"] * bool(spec.bag)]
+        marks = ["--method", spec.method, "--truth", "truth", *(f"--label={name}" for name in spec.label)]
+        marks += ["--bag", spec.bag] if spec.bag else []
         timed("quick command", command, "train", path, *marks, "--preset", "quick")
         del timed.peak["quick command"]
     return {"Seconds": timed.seconds, "Peak GB": timed.peak, "Headline score on unseen rows": scores}
