@@ -39,7 +39,7 @@ class Form:
 def show() -> None:
     spec = specs.need_spec()
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("Rules", anchor=False, width="content")
+        st.subheader("Rules", anchor="rules", width="content")
         st.caption("Label many rows at once. The model then looks for others like them.", width="stretch")
         if spec.rules:
             hint = "For the command line's `--rules`."
@@ -65,6 +65,8 @@ def _suggest_another_kind() -> None:
     elif best.method != spec.method and spec.active_rules and not spec.label:
         why = f"While every rule says yes, **{title}** finds more of the rows that they miss."
     else:
+        if not spec.label and len({rule.says for rule in spec.active_rules}) == 1 and best.can_use_rule("no"):
+            st.caption(":material/lightbulb: These rules name only one class. Add a rule for another, to find more.")
         return
     st.info(f"{why} Your rules go with you, and any other labels stay here.", icon=":material/lightbulb:")
     switch = state.callback(specs.choose_method)

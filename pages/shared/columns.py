@@ -96,7 +96,7 @@ def choose_features(project: Project, left_out: Mapping[str, str] | None = None)
     right.multiselect(
         "Put back",
         dropped,
-        placeholder="No column" if dropped else "Nothing was left out",
+        placeholder="No column" if dropped else "Nothing else was left out" if spec.ignore else "Nothing was left out",
         help="Ids, and columns that a rule tests or that give the label away, are left out unless you put them back.",
         **specs.columns_field("keep", dropped),
     )

@@ -49,7 +49,7 @@ def suggest_rules(run: Run, table: Table | pd.DataFrame) -> list[SuggestedRule]:
         return []
     predicted = run.kind.target.decide(run.probability, run.model.threshold)
     is_new = ~run.fit.labels.is_marked
-    names = run.model.classes if run.kind.target.has_names or len(run.model.classes) > 1 else (YES,)
+    names = run.model.classes if run.kind.target.has_names else (YES,)
     sample = spread(len(predicted), VOCABULARY_ROWS)
 
     suggestions = []

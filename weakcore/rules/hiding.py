@@ -75,14 +75,14 @@ def own_terms(cells: pd.Series, condition: Condition) -> frozenset[str] | None:
     """The terms that the condition's matches touch: "contains free" has "free" and "freephone"."""
     if is_ordered(cells) or condition.test in WITHOUT_VALUE:
         return None
-    texts = distinct(as_text(cells))[1].to_pylist()
+    texts = distinct(as_text(cells))[1]
     touched = {position: _terms_at(text, spans) for position, text, spans in Search(condition).matches(texts)}
     inside = Counter(term for terms in touched.values() for term in terms)
     if condition.test != PATTERN or not inside:
         return frozenset(inside)
 
     sampled = spread(len(texts), VOCABULARY_ROWS).tolist()
-    outside = Counter(term for at in sampled for term in set(tokenize(texts[at])) - touched.get(at, set()))
+    outside = Counter(term for at in sampled for term in set(tokenize(texts[at].as_py())) - touched.get(at, set()))
     texts_per_sampled = len(texts) / len(sampled)
     share_inside = {term: n / (n + outside[term] * texts_per_sampled) for term, n in inside.items()}
     return frozenset(term for term, share in share_inside.items() if share >= PATTERNS_OWN)

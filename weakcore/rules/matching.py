@@ -83,7 +83,7 @@ def cast_votes(rules: Sequence[Rule], matched: Sequence[np.ndarray]) -> pd.DataF
 def _has_match(cells: pd.Series, condition: Condition) -> np.ndarray:
     text_of_row, texts = distinct(as_text(cells))
     has_match = np.zeros(len(texts) + 1, bool)  # the code of a blank, -1, finds the last
-    has_match[[position for position, _, _ in Search(condition).matches(texts.to_pylist())]] = True
+    has_match[[position for position, _, _ in Search(condition).matches(texts)]] = True
     return has_match[text_of_row]
 
 

@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+import numpy as np
+import pyarrow.compute as pc
 import regex
 
 from weakcore.errors import InputError
 from weakcore.features.text import UNSPACED_CLASS
 from weakcore.rules.rule import ANY_WORD, NO_WORD, PATTERN, Condition
-from weakcore.tables.text import fold
+from weakcore.tables.text import Text, as_mask, fold
 
 PATTERN_SECONDS, SECONDS_PER_CHARACTER = 2.0, 1e-6
-"""A pattern's processor time for a whole column. An ordinary one needs about a tenth of the second figure."""
+"""A pattern's processor time for a whole column. An ordinary one needs under a tenth of the second figure."""
 MOST_REPEATS = 100_000
 """Counts such as {50} are unrolled as a pattern is compiled, which no timeout covers, and nested ones multiply."""
 
@@ -34,14 +36,15 @@ class Search:
         self._condition = condition
         self._pattern = _compile(condition)
 
-    def matches(self, texts: Sequence[str]) -> Iterator[tuple[int, str, list[Span]]]:
+    def matches(self, texts: Text) -> Iterator[tuple[int, str, list[Span]]]:
         """For each text with a match: its position, the text as it was searched, and where the matches are.
 
         Raises InputError if a pattern runs out of time.
         """
         is_pattern = self._condition.test == PATTERN
-        seconds_left = PATTERN_SECONDS + SECONDS_PER_CHARACTER * sum(map(len, texts))
-        for position, written in enumerate(texts):
+        seconds_left = PATTERN_SECONDS + SECONDS_PER_CHARACTER * (pc.sum(pc.binary_length(texts)).as_py() or 0)
+        candidates = np.arange(len(texts)) if is_pattern else _candidates(texts, self._condition)
+        for position, written in zip(candidates.tolist(), texts.take(candidates).to_pylist(), strict=True):
             text = written if is_pattern else fold(written)
             started = time.thread_time()
             try:
@@ -55,6 +58,17 @@ class Search:
             seconds_left -= time.thread_time() - started
             if spans:
                 yield position, text, spans
+
+
+def _candidates(texts: Text, condition: Condition) -> np.ndarray:
+    """Positions of the texts that may have a match. Arrow rules out the others many times faster than Python could.
+
+    Folding only lowers the letters of an ASCII text, so one that matches has each run of letters as it was written.
+    """
+    wanted = condition.words if condition.test in (ANY_WORD, NO_WORD) else [condition.value]
+    longest_runs = [max(re.findall("[a-z]+", fold(one)), key=len, default="") for one in wanted]
+    has_run = as_mask(pc.match_substring_regex(texts, "|".join(longest_runs), ignore_case=True))
+    return np.flatnonzero(has_run | ~as_mask(pc.string_is_ascii(texts)))
 
 
 def _compile(condition: Condition) -> regex.Pattern[str]:

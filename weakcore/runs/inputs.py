@@ -23,6 +23,7 @@ from weakcore.settings import Settings
 from weakcore.tables.cells import read_keys
 from weakcore.tables.names import find_columns
 from weakcore.tables.table import Table
+from weakcore.tables.text import quoted
 
 
 class TableLabels(NamedTuple):
@@ -109,7 +110,13 @@ def fit_inputs(table: Table, spec: Spec) -> FitInputs:
     settings = spec.settings
     if spec.weaken is not None:  # these marks were drawn at random by us
         settings = structs.replace(settings, marking="random")
+    frame = feature_frame(table, spec)
+    if spec.ignore and frame.columns.empty:
+        raise InputError(
+            f"No column is left to learn from, as you have left out {quoted(spec.ignore, 5)}. "
+            "Take one off the list of columns to leave out (--ignore)."
+        )
     groups = _groups(table, spec)
     keep = tuple(table.frame.columns[at] for at in find_columns(table.frame, spec.keep).values())
     time = read_time_choice(table.frame, spec.time)
-    return FitInputs(feature_frame(table, spec), settings, groups, keep, time, rules_used(table, spec.active_rules))
+    return FitInputs(frame, settings, groups, keep, time, rules_used(table, spec.active_rules))

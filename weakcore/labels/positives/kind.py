@@ -93,7 +93,7 @@ class PositivesKind(RecordedKind[Positives]):
         for rule, cells in votes.items():
             if not all(map(self.can_use_rule, said := cells.dropna().unique())):
                 raise InputError(
-                    f"The rule {rule} says {said[0]!r}, but rules that mark positives can only say yes. "
+                    f"A rule says {said[0]!r} where {rule}, but rules that mark positives can only say yes. "
                     "Choose “Labels that may be wrong” (--method noisy), where each rule casts votes."
                 )
         flags = np.full(len(table.frame), -1)
