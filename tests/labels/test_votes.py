@@ -116,9 +116,10 @@ def test_rules_that_nearly_only_say_yes_find_the_rows_that_they_miss(no_rule):
     model = NoisyLabelClassifier(preset="quick").fit(X[:2000], votes)
     assert model.classes_.tolist() == ["ant", "not ant"]
     assert ((model.predict(X[2000:]) == "ant") == is_ant[2000:]).mean() > 0.92
+    assert model.verdict_ != "no signal" and model.estimates_["accuracy"].value > 0.85
 
 
-@pytest.mark.parametrize(("votes", "cause"), [([None] * 40, "blank"), (["spam"] * 40, "one class")])
+@pytest.mark.parametrize(("votes", "cause"), [([None] * 40, "No row has a vote"), (["spam"] * 40, "one class")])
 def test_votes_that_teach_nothing_are_refused(votes, cause):
     with pytest.raises(InputError, match=cause):
         NoisyLabelClassifier().fit(blobs(40, 2)[0], votes)

@@ -8,6 +8,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from weakcore.labels.calibration import UNCHANGED, Calibration
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.noisy.reliability import (
     NO_VOTE,
@@ -19,6 +20,7 @@ from weakcore.labels.noisy.reliability import (
     weigh_votes,
 )
 from weakcore.labels.targets import MULTICLASS, Target
+from weakcore.settings import Settings
 
 SUREST = 0.2
 """The model votes on this share of the rows that it gives each class. Its own mistakes are rare among them."""
@@ -116,6 +118,12 @@ class Votes(WeakLabels):
         skill = skill_beside_model(self.votes, self.reliability, np.column_stack([held_out.votes, model_votes]))
         reliability = self.reliability._replace(skill=skill)
         return replace(self, skill=skill, evidence=_evidence(self.votes, reliability))
+
+    def calibrate(self, scores: np.ndarray, settings: Settings) -> tuple[Self, Calibration]:
+        """The classes' shares, as the model sees them. Those among the votes depend on which rules were written."""
+        totals = self.weight @ self.posterior(scores) + self.min_weight
+        reliability = self.reliability._replace(prior=totals / totals.sum())
+        return replace(self, prior=reliability.prior, evidence=_evidence(self.votes, reliability)), UNCHANGED
 
     def for_rows_of(self, other: Self) -> Self:
         return replace(super().for_rows_of(other), evidence=_evidence(other.votes, self.reliability))

@@ -25,9 +25,9 @@ NO_VOTE = -1
 
 SKILL_PRIOR = (3.0, 1.0)
 """Exponents of θ and 1 − θ: a source that nothing contradicts or confirms counts as informed three times in four."""
-MODEL_SKILL_PRIOR = (2.0, 0.05)
+MODEL_SKILL_PRIOR = (2.6, 0.02)
 """The same for the model's surest predictions, which are nearly always right if the features say much. If they don't,
-the model takes the blame: its word alone rates no source below a half."""
+the model takes the blame: its word alone gives no source a skill below about 0.3."""
 SKILL_RANGE = (0.02, 0.99)
 """Every vote says something, and none is beyond doubt."""
 RULE_PAIR_CONFLICTS = 20

@@ -14,9 +14,9 @@ LEAST_SHARED = 0.2
 """Even sources that never conflict may be wrong together, on up to this share of the rows."""
 LIKELY_SHARED = 0.2
 """The estimate itself takes this part of the most that may be shared."""
-HARD_ROWS = 0.1
-"""Sources that share no mistake still look better than they are if they all find the same rows easy, and the model then
-gets the blame for some of their errors. The high end allows for that, by this part of the most that may be shared."""
+OVERRATED = 0.2
+"""Sources may be rated too kindly, by chance or because they all find the same rows easy, and the model then gets the
+blame for some of their errors. The high end allows for that, by this part of the most that may be shared."""
 LEAST_RELIABILITY = 0.05
 """Accuracy divides by ρ, which must stay away from 0."""
 
@@ -63,7 +63,7 @@ def _accuracy(labels: Votes, predicted: np.ndarray, among: np.ndarray, resampler
     if_independent = (if_independent - max(if_independent[0] - 1, 0)).clip(0, 1)
 
     most = _most_shared(labels)
-    shared = resampler.between(-HARD_ROWS * most, LIKELY_SHARED * most, most).clip(max=1)
+    shared = resampler.between(-OVERRATED * most, LIKELY_SHARED * most, most).clip(max=1)
     return if_independent - shared * np.maximum(if_independent - 1 / labels.n_outputs, 0)
 
 
