@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.shared import samples, state
+from pages.shared.lesson import fit_to_screen
 from pages.shared.player import address, change_scene, play
 from weakcore.teaching.digits import Digits
 from weakcore.teaching.lessons import LESSONS
@@ -11,8 +12,9 @@ SAMPLES = {method: samples.SAMPLES[f"{method}_digits"] for method, lesson in LES
 asked = address().get("method", "")
 method = asked if asked in SAMPLES else next(iter(SAMPLES))
 
+fit_to_screen()
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.header("Digits", anchor=False, width=200)
+    st.header("Digits", anchor=False, width="content")
     st.segmented_control(
         "Experiment",
         list(SAMPLES),

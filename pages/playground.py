@@ -7,30 +7,46 @@ from uuid import uuid4
 import streamlit as st
 
 from pages.shared import state
+from pages.shared.lesson import fit_to_screen
 from pages.shared.player import address, change_scene, play
 from pages.shared.text import plain
 from weakcore.settings import PRESETS
-from weakcore.teaching.lessons import LESSONS
+from weakcore.teaching.lessons import LESSONS, Tip
 from weakcore.teaching.scene import SEEDS, Scene, choices
 from weakcore.teaching.toys import TOYS
 
 TITLES = {"random": "At random", "unknown": "Allow for bias"}
 
-scene, wrong = Scene.read(address())
+query = dict(address())
+tip_name = query.pop("tip", "")
+scene, wrong = Scene.read(query)
 lesson, controls, offered = LESSONS[scene.method], dict(scene.controls), choices(scene.method)
-tips = {Scene.of(tip.link): tip for tip in (*lesson.watch.values(), *lesson.tips.values())}
-tip, usual = tips.get(scene), Scene.of(f"method={scene.method}")
+toy, usual = TOYS[scene.method], Scene.of(f"method={scene.method}")
+tip = lesson.all_tips.get(tip_name)
+if tip_name and not tip:
+    wrong.append("tip")
 
 
 def move(_: object) -> None:
-    """All controls are read again, as the address may lag behind two quick moves."""
+    """All controls are read again, as the address may lag behind two quick moves. The tip stays, to be checked."""
     moved = {name: st.session_state.get(f"{scene.method}-{name}", value) for name, value in controls.items()}
-    change_scene(Scene.read({"method": scene.method} | moved)[0].query)
+    change_scene(Scene.read({"method": scene.method} | moved)[0].query | ({"tip": tip_name} if tip else {}))
 
 
-def try_this(query: dict[str, str]) -> None:
+def try_this(name: str) -> None:
     st.session_state.play_id = uuid4().hex
-    change_scene(query)
+    change_scene(lesson.all_tips[name].query | {"tip": name})
+
+
+def changes_since(tip: Tip) -> str:
+    """Such as "Rows in a bag from 1 to 6"."""
+    titles = {name: slider.title for name, slider in toy.sliders.items()}
+    was, now = Scene.of(tip.link).query, scene.query
+    return ", ".join(
+        f"{titles.get(name, name.capitalize())} from {TITLES.get(was[name], was[name])} to {TITLES.get(value, value)}"
+        for name, value in now.items()
+        if value != was[name]
+    )
 
 
 def control(name: str) -> dict[str, Any]:
@@ -48,8 +64,9 @@ def pick(name: str, label: str, **options: Any) -> None:
     )
 
 
+fit_to_screen()
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.header("Playground", anchor=False, width=200)
+    st.header("Playground", anchor=False, width="content")
     st.segmented_control(
         "Kind of weak label",
         list(LESSONS),
@@ -60,7 +77,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         **state.bound("playground-method", scene.method, lambda new: change_scene({"method": new})),
     )
     st.space("stretch")
-    menu = {one.title: one.query for other, one in tips.items() if other != usual}
+    menu = {one.title: name for name, one in lesson.all_tips.items() if Scene.of(one.link) != usual}
     st.menu_button(
         "Try this",
         list(menu),
@@ -70,14 +87,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     st.page_link(f"pages/lesson_{scene.method}.py", label="Lesson", icon=":material/school:")
 
-# Where the columns stack, as on a phone, the scene comes first.
-st.html("<style>@media (max-width: 640px) { .stColumn:has(.st-key-controls) { order: 1 } }</style>")
 controls_column, screen = st.columns([21, 79])
-with controls_column.container(gap="xsmall", key="controls"):
-    with st.container(horizontal=True, wrap=False, gap="xsmall"):
-        pick("shape", "Shape")
-        st.number_input("Seed", SEEDS[0], SEEDS[-1], width=64, **control("seed"))
-    for name, slider in TOYS[scene.method].sliders.items():
+with controls_column.container(gap="xsmall", key="scene-controls"):
+    pick("shape", "Shape")
+    for name, slider in toy.sliders.items():
         st.slider(slider.title, slider.low, slider.high, step=slider.step, help=slider.help, **control(name))
     pick("preset", "Preset", help="\n\n".join(f"**{name.capitalize()}**: {text}" for name, text in PRESETS.items()))
     published = controls["preset"] == "published"
@@ -85,19 +98,27 @@ with controls_column.container(gap="xsmall", key="controls"):
         pick("risk", "Risk", help="What the published preset minimises. The other presets follow a likelihood instead.")
     if "marking" in controls and not published:
         pick("marking", "Marking", help="What the model is told about how the labels came to be recorded.")
+    st.number_input("Seed", SEEDS[0], SEEDS[-1], **control("seed"))
 
 with screen.container(gap="xsmall"):
-    with st.container():
+    with st.container(gap="xsmall"):
         if wrong:
             names = ", ".join(plain(name[:30]) for name in wrong[:6])
             st.warning(f"Part of this link was not understood ({names}), so it uses the defaults there.")
-        else:
-            st.markdown(tip.notice if tip and scene != usual else lesson.scene)
+        st.markdown(f"**{tip.title}.** {tip.notice}" if tip else lesson.scene)
+        if tip and (changes := changes_since(tip)):
+            with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
+                st.markdown(f":blue[You have since changed {changes}.]", width="content")
+                st.button(
+                    "Back to the tip", type="tertiary", icon=":material/undo:", on_click=try_this, args=[tip_name]
+                )
+        if conflict := toy.conflict(controls):
+            st.markdown(f":orange[:material/info:] {conflict}")
     play(
         scene,
         name=urlencode(scene.query),
-        row=tip.row if tip else None,
-        metric=tip.metric if tip and scene != usual else "",
-        play_id=st.session_state.get("play_id", ""),
+        row=next((one.row for one in lesson.all_tips.values() if Scene.of(one.link) == scene), None),
+        metric=tip.metric if tip else "",
+        play_id=tip_name + st.session_state.get("play_id", ""),
         linked=True,
     )

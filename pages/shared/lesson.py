@@ -1,15 +1,23 @@
 """One lesson, top to bottom: the situation, the idea, a live scene, things to try, and the equations."""
 
+from pathlib import Path
+
 import streamlit as st
 
-from pages.shared.pictures import picture
+from pages.shared.pictures import diagram, picture
 from weakcore.teaching.lessons import LESSONS
 
 
+def fit_to_screen() -> None:
+    """For every teaching page: readable from a phone to a projector."""
+    st.html(Path(__file__).with_suffix(".css"))
+
+
 def show(method: str) -> None:
+    fit_to_screen()
     lesson = LESSONS[method]
     st.title(f"{lesson.name} :gray[:small[{lesson.term}]]", anchor=False)
-    drawing, situation = st.columns([1, 3], vertical_alignment="center", gap="medium")
+    drawing, situation = st.columns([2, 3], vertical_alignment="center", gap="medium")
     with drawing:
         picture(method)
     situation.markdown(lesson.situation)
@@ -17,7 +25,7 @@ def show(method: str) -> None:
     naive.card("Why the naive way fails", icon=":material/close:").markdown(lesson.naive)
     idea.card("The idea", icon=":material/lightbulb:").markdown(lesson.idea)
     if lesson.diagram:
-        picture(lesson.diagram, 900)
+        diagram(lesson.diagram)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Watch it learn", anchor=False, width="content")
@@ -32,13 +40,13 @@ def show(method: str) -> None:
     screen = st.container()
 
     st.subheader("Try this in the playground", anchor=False)
-    for column, other in zip(st.columns(len(lesson.tips)), lesson.tips.values(), strict=True):
+    for column, (name, other) in zip(st.columns(len(lesson.tips)), lesson.tips.items(), strict=True):
         with column.container(border=True, height="stretch", gap="xsmall"):
             st.page_link(
                 "pages/playground.py",
                 label=f":blue[**{other.title}**]",
                 icon=":material/play_circle:",
-                query_params=other.query,
+                query_params=other.query | {"tip": name},
             )
             st.markdown(other.notice)
     if lesson.digits:
@@ -52,4 +60,11 @@ def show(method: str) -> None:
     from weakcore.teaching.scene import Scene
 
     with screen:
-        play(Scene.of(tip.link), name=tip.link, row=tip.row, metric=tip.metric, play_id=tip.link)
+        play(
+            Scene.of(tip.link),
+            name=tip.link,
+            row=tip.row,
+            row_is_described=tip.row is not None,
+            metric=tip.metric,
+            play_id=tip.link,
+        )

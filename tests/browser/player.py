@@ -9,6 +9,17 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.harness import BROWSER, FLAGS, Server, Visitor
 
 PICTURE = "canvases => canvases.map(canvas => canvas.toDataURL())"
+SMALLEST_TEXT = """elements => Math.min(...elements.filter(one => one.getBoundingClientRect().width).map(
+    one => parseFloat(getComputedStyle(one).fontSize) * (one.getScreenCTM?.().a ?? 1)))"""
+
+
+def smallest_text(elements):
+    """In pixels on the screen, which for a drawing depends on its scale."""
+    return elements.evaluate_all(SMALLEST_TEXT)
+
+
+def overflows(elements):
+    return elements.evaluate_all("elements => elements.some(one => one.scrollWidth > one.clientWidth + 1)")
 
 
 class Player:

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.player import Player
+from tests.browser.player import Player, overflows, smallest_text
 from weakcore.teaching.lessons import LESSONS
 
 
@@ -72,9 +72,61 @@ def test_a_malformed_link_falls_back_with_a_notice_and_an_impossible_scene_says_
     expect(player.root.get_by_role("combobox")).to_have_value("accuracy")
     expect(player.root).to_have_attribute("data-step", "60")
 
+
+def test_a_tip_and_a_pause_outlast_quick_moves_of_a_control(visitor, player):
+    tip = LESSONS["mil"].tips["rare-small"]
+    visitor.open("playground?method=mil")
+    player.try_this(tip.title).shows("size=4").trained()
+    expect(player.root.locator(".score-name")).to_have_text(["Row F1"] * 3)
+    player.root.get_by_role("combobox").select_option("recall")
+    player.seek(7).nudge("Rows in a bag").nudge("Rows in a bag").nudge("Rows in a bag").shows("size=7").trained()
+    expect(player.root).to_have_attribute("data-step", "7")
+    expect(player.root.get_by_role("combobox")).to_have_value("recall")
+    expect(visitor.page).to_have_url(re.compile("#step=7&row=.*&score=recall"))
+    visitor.sees(tip.notice).sees("changed Rows in a bag from 4 to 7").click("Back to the tip")
+    expect(player.shows("size=4").root.get_by_role("combobox")).to_have_value(tip.metric)
+
+
+def test_the_playground_fits_a_projector_a_large_screen_and_a_phone(visitor, player):
+    visitor.open("playground?method=pu&labelled=0.95&bias=0.9#step=1").sees("only 10% of the positives can be marked")
+    maps, key = player.shows("bias=0.9").root.locator(".map"), player.root.locator(".key")
+    for width, height, least_text in ((1024, 768, 12), (1920, 1080, 16)):
+        visitor.page.set_viewport_size({"width": width, "height": height})
+        for part in (*maps.all(), key):
+            expect(part).to_be_in_viewport(ratio=0.99)
+        assert len({round(one.bounding_box()["y"]) for one in maps.all()}) == 1
+        assert smallest_text(player.root.locator("small, span, p, b, select, .plot")) >= least_text
+
     visitor.page.set_viewport_size({"width": 390, "height": 844})
-    expect(player.root.locator(".weak .map")).to_be_in_viewport(ratio=0.9)
     expect(visitor.main.get_by_role("radio", name="Incomplete tags")).to_be_in_viewport(ratio=0.9)
+    weak = player.root.locator(".weak .map")
+    weak.evaluate("map => map.scrollIntoView({block: 'start'})")
+    controls = visitor.main.locator(".st-key-scene-controls")
+    expect(controls.get_by_text("Never marked")).to_be_in_viewport()
+    assert weak.bounding_box()["y"] + weak.bounding_box()["height"] < controls.bounding_box()["y"]
+    assert not overflows(player.root.locator(".status, .key, figcaption, figure"))
+
+
+def test_a_lesson_keeps_to_the_row_of_its_text_and_can_be_read_on_a_phone(visitor, player):
+    visitor.open("lesson_lcforest")
+    player.shows("method=lcforest").trained().seek(1)
+    weak, back = player.root.locator(".weak .map"), player.root.get_by_role("button", name="Back to the row")
+    described = player.picture()
+    weak.hover(position={"x": 20, "y": 20})
+    assert player.seek(2).seek(1).picture() == described
+    weak.click(position={"x": 20, "y": 20})
+    expect(back).to_be_visible()
+    assert player.picture() != described
+    back.click()
+    expect(back).to_be_hidden()
+    assert player.picture() == described
+    expect(player.root).to_contain_text("Votes for tag B")
+
+    visitor.page.set_viewport_size({"width": 390, "height": 844})
+    visitor.main.get_by_text("The equations").click()
+    expect(visitor.main.locator(".katex-display").first).to_be_visible()
+    assert smallest_text(visitor.main.locator("svg text")) >= 11
+    assert not overflows(visitor.main.locator(".katex-display"))
 
 
 def test_the_lessons_play_and_lead_to_the_playground_and_the_digits(visitor, player):
@@ -82,8 +134,8 @@ def test_the_lessons_play_and_lead_to_the_playground_and_the_digits(visitor, pla
     expect(player.trained().root).to_contain_text("Risk: below zero from round")
     visitor.main.get_by_role("radio", name="Non-negative risk").click()
     expect(player.root).to_contain_text("Last scene")
-    for method, chart in (("pll", "row's candidates"), ("lcforest", "Votes for tag B"), ("mil", "this positive bag")):
-        visitor.go(LESSONS[method].name)
+    for method, chart in (("pll", "row's candidates"), ("mil", "this positive bag")):
+        visitor.open(f"lesson_{method}")
         player.shows(f"method={method}").trained().slider.press("End")
         expect(player.root).to_contain_text(chart)
     tip = LESSONS["mil"].tips["rare"]
@@ -91,7 +143,8 @@ def test_the_lessons_play_and_lead_to_the_playground_and_the_digits(visitor, pla
     player.shows("size=20&share=0.04").visitor.sees(tip.notice)
     expect(player.root.get_by_role("combobox")).to_have_value(tip.metric)
 
-    visitor.go(LESSONS["mil"].name).main.get_by_role("link", name="handwritten digits").click()
+    visitor.page.go_back()
+    visitor.main.get_by_role("link", name="handwritten digits").click()
     expect(player.root.locator(".digit")).to_have_count(36)
     expect(player.shows("mil").root).to_contain_text("9 in bag")
 

@@ -23,7 +23,7 @@ SAMPLES = Path(__file__).parents[2] / "sample_data"
 TIPS = {
     f"{method}_{name.replace('-', '_')}": tip
     for method, lesson in LESSONS.items()
-    for name, tip in (lesson.watch | lesson.tips).items()
+    for name, tip in lesson.all_tips.items()
 }
 
 SEEDS = (1, 2, 4)
@@ -151,7 +151,7 @@ def test_pll_row():
 def test_pll_long_lists():
     it = scene("pll_long_lists")
     assert it.observed.all(1).mean() > 0.6
-    assert it.score() == pytest.approx(0.75, abs=0.06)
+    assert it.score() == pytest.approx(0.7, abs=0.05)
     assert it.score() > it.score(role="naive") + 0.12
 
 

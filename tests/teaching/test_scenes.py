@@ -46,6 +46,32 @@ def test_every_control_changes_the_experiment_and_its_ends_can_be_drawn(method):
             assert np.abs(Animation(moved).setup()["xy"]).max() < 1
 
 
+def marks_from_left_to_right(**controls):
+    """(seeds, positives)"""
+    marks = []
+    for seed in range(1, 21):
+        animation = Animation(Scene.read(controls | {"seed": seed})[0].experiment())
+        positive, x = animation.truth[:, 0], animation.experiment.table["x"].to_numpy()
+        marks.append(animation.labels.naive_labels[positive, 0][np.argsort(x[positive])])
+    return np.array(marks)
+
+
+@pytest.mark.parametrize(
+    "labelled, bias, favour, marked_share",
+    [(0.95, 0.9, 1, 0.1), (0.25, 0.6, 1, 0.25), (0.95, 0, 15, 0.35), (0.3, 0, 15, 0.3), (0.5, 0.5, 4, 0.27)],
+)
+def test_a_bias_is_applied_as_it_is_shown_and_a_share_that_gives_way_is_named(labelled, bias, favour, marked_share):
+    sliders = {"labelled": labelled, "bias": bias, "favour": favour}
+    marks = marks_from_left_to_right(**sliders)
+    within_reach, beyond = np.split(marks, [round((1 - bias) * marks.shape[1])], axis=1)
+    left, right = np.array_split(within_reach, 2, axis=1)
+    assert not beyond.any()
+    assert left.mean() / right.mean() == pytest.approx(favour**0.5, rel=0.15)
+    assert marks.mean() == pytest.approx(marked_share, abs=0.01)
+    conflict = TOYS["pu"].conflict(sliders)
+    assert f"only {marked_share:.0%} of" in conflict if marked_share < labelled else not conflict
+
+
 def test_an_animation_ends_with_the_model_that_the_engine_returns():
     animation = Animation(Scene.of(FAST).experiment())
     animation.record()

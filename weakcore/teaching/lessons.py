@@ -47,6 +47,11 @@ class Lesson(Struct, frozen=True):
     digits: str = ""
     """What to notice in its digit experiment, if it has one."""
 
+    @property
+    def all_tips(self) -> dict[str, Tip]:
+        """By the name that a playground link gives as `tip`."""
+        return self.watch | self.tips
+
 
 LESSONS = convert(tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")), dict[str, Lesson])
 """By method."""

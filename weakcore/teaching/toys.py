@@ -42,6 +42,8 @@ class Toy(NamedTuple):
     """Each row's group, which decides where it is drawn, and its true label."""
     weaken: Callable[[Truth, np.ndarray, SliderValues, np.random.Generator], WeakLabels]
     """Given the rows' positions too."""
+    conflict: Callable[[SliderValues], str] = lambda sliders: ""
+    """If the sliders can't all hold at once: which gave way, and how far."""
 
 
 def _yes_no(share: float) -> tuple[np.ndarray, Truth]:
@@ -55,20 +57,38 @@ def _groups(labels: np.ndarray) -> tuple[np.ndarray, Truth]:
     return group, Truth(labels[group], np.ones(ROWS, bool), tuple("ABCD"[: labels.shape[1]]))
 
 
-def _mark(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.random.Generator) -> WeakLabels:
-    """Either bias leaves the share of positives that are marked as it is, and changes which they are."""
-    x = xy[:, :1]
-    reach = max(1 - sliders["bias"], sliders["labelled"])
-    within_reach = truth.values & (x <= np.quantile(x[truth.values], reach))
-    labels = KINDS["pu"].weaken(truth._replace(values=within_reach), {"labelled": sliders["labelled"] / reach}, rng)
-    if sliders["favour"] == 1:
-        return labels
+def _chances_of_a_mark(sliders: SliderValues) -> np.ndarray:
+    """(positives,), from left to right. Both biases hold as they are set.
 
-    candidates = np.flatnonzero(within_reach)
-    left_to_right = candidates[np.argsort(xy[candidates, 0])]
-    chance = np.geomspace(sliders["favour"], 1, len(candidates))
-    marked = rng.choice(left_to_right, labels.naive_labels.sum(), replace=False, p=chance / chance.sum())
-    return replace(labels, observed=np.isin(np.arange(ROWS), marked)[:, None])
+    The chances are scaled so that their mean is the `labelled` share, or as near to it as chances of at most 1 can get.
+    """
+    n_positives = round(POSITIVE_SHARE * ROWS)
+    n_within_reach = round((1 - sliders["bias"]) * n_positives)
+    highest_chances = np.zeros(n_positives)
+    highest_chances[:n_within_reach] = np.geomspace(1, 1 / sliders["favour"], n_within_reach)
+    return highest_chances * min(1, sliders["labelled"] / highest_chances.mean())
+
+
+def _mark(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.random.Generator) -> WeakLabels:
+    """Biased marks are a systematic sample in random order, which gives each row its chance and fixes their number."""
+    at_random = KINDS["pu"].weaken(truth, sliders, rng)
+    if sliders["bias"] == 0 and sliders["favour"] == 1:
+        return at_random
+
+    positives = np.flatnonzero(truth.values)
+    chance = np.zeros(ROWS)
+    chance[positives[np.argsort(xy[positives, 0])]] = _chances_of_a_mark(sliders)
+    order = rng.permutation(ROWS)
+    marks_so_far = np.floor(rng.random() + np.cumsum(chance[order]))
+    marked = order[np.diff(marks_so_far, prepend=0) > 0]
+    return replace(at_random, observed=np.isin(np.arange(ROWS), marked)[:, None])
+
+
+def _too_few_marks(sliders: SliderValues) -> str:
+    marked_share = _chances_of_a_mark(sliders).mean()
+    if round(marked_share, 2) >= sliders["labelled"]:
+        return ""
+    return f"With this bias, only {marked_share:.0%} of the positives can be marked, not {sliders['labelled']:.0%}."
 
 
 def _shortlist(truth: Truth, xy: np.ndarray, sliders: SliderValues, rng: np.random.Generator) -> WeakLabels:
@@ -126,6 +146,7 @@ TOYS = {
         60,
         lambda sliders: _yes_no(POSITIVE_SHARE),
         _mark,
+        _too_few_marks,
     ),
     "pll": Toy(
         {

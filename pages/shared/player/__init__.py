@@ -66,13 +66,15 @@ def play(
     *,
     name: str = "",
     row: int | None = None,
+    row_is_described: bool = False,
     metric: str = "",
     play_id: str = "",
     linked: bool = False,
 ) -> None:
     """Play the experiment, following `row` and showing `metric` at first. A page has one player.
 
-    A visitor's pause carries over to the next experiment, but a new `play_id` plays from the start.
+    If the page's text describes that row, only a click leaves it, and a button leads back.
+    A visitor's pause and score carry over to the next experiment, but a new `play_id` plays from the start.
     With `linked`, the player keeps its step, row and score in the address. In a browser test it is `.player`, whose
     `data-scene` is `name`, and which also has `data-step` and `data-done`.
     """
@@ -88,6 +90,7 @@ def play(
         "colours": COLOURS,
         "scene": name,
         "row": row,
+        "rowIsDescribed": row_is_described,
         "metric": metric,
         "playId": play_id,
         "linked": linked,

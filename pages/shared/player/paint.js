@@ -100,8 +100,10 @@ function paintLines(canvas, { series, level, range }, { setup, snapshots, at, th
   const tick =
     [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 25, 50, 100, 250].find((step) => (most - least) / step <= 4) ?? most - least
   const [low, high] = [Math.floor(least / tick) * tick, Math.ceil(most / tick - 1e-6) * tick]
-  const x = (index) => 30 + (index / Math.max(steps - 1, 1)) * (width - 40)
-  const y = (value) => height - 18 - ((value - low) / (high - low)) * (height - 25)
+  const em = parseFloat(getComputedStyle(canvas).fontSize),
+    margin = 2.8 * em // for the labels on the left
+  const x = (index) => margin + (index / Math.max(steps - 1, 1)) * (width - margin - em)
+  const y = (value) => height - 1.6 * em - ((value - low) / (high - low)) * (height - 2.2 * em)
   const stroke = (points, colour, thickness = 1, dash = "solid") => {
     pen.beginPath()
     points.forEach((point) => pen.lineTo(...point))
@@ -112,22 +114,22 @@ function paintLines(canvas, { series, level, range }, { setup, snapshots, at, th
     Object.assign(pen, {
       textAlign,
       fillStyle: fade(theme.text, 0.7),
-      font: `11px ${theme.font}`,
+      font: `${em}px ${theme.font}`,
       textBaseline: "middle",
     }).fillText(text, left, top)
   for (let value = low; value <= high + 1e-6; value += tick) {
     stroke(
       [
-        [30, y(value)],
-        [width - 10, y(value)],
+        [margin, y(value)],
+        [width - em, y(value)],
       ],
       fade(theme.grey, 0.25),
     )
-    write(+value.toFixed(2), 25, y(value), "right")
+    write(+value.toFixed(2), margin - em / 2, y(value), "right")
   }
   for (let step = 1; step <= Math.min(steps, end); step++) {
     const room = steps < 10 || (step % 10 === 0 && step < end - 5)
-    if (room || step === end) write(step === end ? "end" : step, x(step - 1), height - 6, "center")
+    if (room || step === end) write(step === end ? "end" : step, x(step - 1), height - em / 2, "center")
   }
   stroke(
     [
@@ -139,8 +141,8 @@ function paintLines(canvas, { series, level, range }, { setup, snapshots, at, th
   if (level)
     stroke(
       [
-        [30, y(level.value)],
-        [width - 10, y(level.value)],
+        [margin, y(level.value)],
+        [width - em, y(level.value)],
       ],
       theme.text,
       1.2,

@@ -17,6 +17,7 @@ function maps(parent, setup, theme, point) {
   const panels = PANELS.map((role) => {
     const [surface, dots, marks] = [0, 1, 2].map(() => element("canvas"))
     const { title, colour, dash } = theme.roles[role],
+      scoreName = element("span", { className: "score-name" }),
       score = element("b", { className: "score" })
     const map = element(
       "div",
@@ -25,8 +26,9 @@ function maps(parent, setup, theme, point) {
       dots,
       marks,
     )
-    const caption = element("figcaption", {}, swatch("line", colour, "", dash), element("b", {}, title), score)
-    parent.append(element("figure", { className: role }, caption, element("small", {}, about[role]), map))
+    const name = element("b", {}, swatch("line", colour, "", dash), title)
+    const caption = element("figcaption", {}, name, element("span", {}, scoreName, " ", score))
+    parent.append(element("figure", { className: role }, caption, map, element("small", {}, about[role])))
     const nearest = ({ offsetX, offsetY }) => {
       const gaps = setup.xy.map(([x, y]) =>
         Math.hypot(x + 1 - (2 * offsetX) / map.clientWidth, 1 - y - (2 * offsetY) / map.clientHeight),
@@ -36,7 +38,7 @@ function maps(parent, setup, theme, point) {
     map.onpointermove = (event) => point(nearest(event), false)
     map.onpointerleave = () => point(null, false)
     map.onclick = (event) => point(nearest(event), true)
-    return { role, surface, dots, marks, score }
+    return { role, surface, dots, marks, scoreName, score }
   })
 
   return (view) => {
@@ -64,6 +66,7 @@ function maps(parent, setup, theme, point) {
           dots.forEach((one, row) => one.rim === rim && paintDot(pen, ...place(row), radius, one, theme))
       }
       Object.assign(panel, { moment, picture })
+      panel.scoreName.textContent = setup.metrics[view.metric]
       panel.score.textContent = snapshots[index]?.models[role].scores[view.metric].toFixed(2) ?? ""
 
       const [pen] = blank(panel.marks),

@@ -7,6 +7,7 @@ const unpack = (text) => {
 }
 const PACKED = ["observed", "truth", "images", "surface", "belief", "votes", "added"]
 const decode = (json) => JSON.parse(json, (name, value) => (PACKED.includes(name) && value ? unpack(value) : value))
+const CARRIED_OVER = ["method", "playId", "paused", "target", "metric", "before"]
 
 class Player {
   snapshots = []
@@ -14,14 +15,18 @@ class Player {
   paused = false // by the visitor, so that the next scene opens at the same step
   hover = null
 
-  constructor(root) {
-    this.root = root
+  // Streamlit may put a new element in the place of ours, as when reruns overtake each other. So a player takes over
+  // what the visitor chose from the `last` one, if that was on the same page.
+  constructor(root, last) {
+    Object.assign(this, { root, page: location.pathname })
+    if (last?.page === this.page) for (const name of CARRIED_OVER) this[name] = last[name]
     this.find = (selector) => root.querySelector(selector)
     this.find(".play").onclick = () => {
       if (!this.playing && this.done && this.at >= this.snapshots.length - 1) this.target = 0
       this.play(!this.playing)
     }
     this.find("input").oninput = ({ target }) => ((this.target = target.value - 1), this.play(false))
+    this.find(".back").onclick = () => ((this.row = this.suggested.row), this.share())
     this.watchers = [
       new ResizeObserver(() => this.redraw()),
       // A lesson's player waits until it has been scrolled well into view.
@@ -46,6 +51,7 @@ class Player {
     this.theme = { ...data.colours, text, page, font }
     const replay = data.playId !== this.playId
     Object.assign(this, { playId: data.playId, suggested: { row: data.row, metric: data.metric } })
+    this.rowIsDescribed = data.rowIsDescribed
     if (data.id !== this.id) this.open(data, replay)
     else if (replay) (this.seekTo(""), this.share())
     if (data.start <= this.snapshots.length) this.snapshots.splice(data.start, Infinity, ...decode(data.snapshots))
@@ -55,14 +61,15 @@ class Player {
 
   open({ id, setupJson, linked, scene }, replay) {
     const setup = decode(setupJson),
-      similar = setup.method === this.setup?.method,
+      similar = setup.method === this.method,
       first = !this.setup
     this.before = similar ? (this.done && this.snapshots.length ? this.snapshots : this.before) : null
     if (!similar) this.metric = null
-    Object.assign(this, { id, setup, linked, scene, snapshots: [], hover: null })
+    Object.assign(this, { id, setup, method: setup.method, linked, scene, snapshots: [], hover: null })
 
     this.find(".pictures").replaceChildren()
     this.drawPictures = (setup.images ? gallery : maps)(this.find(".pictures"), setup, this.theme, (row, chosen) => {
+      if (!chosen && this.rowIsDescribed) return
       this[chosen ? "row" : "hover"] = row
       chosen ? this.share() : this.redraw()
     })
@@ -80,11 +87,12 @@ class Player {
       ...options,
     )
     this.find(".charts").replaceChildren()
-    this.seekTo(first && linked ? location.hash : "", similar && !replay)
-    if (!first) this.share()
+    const resume = similar && !replay
+    this.seekTo(first && linked ? location.hash : "", resume)
+    if (!first || resume) this.share()
   }
 
-  // Take the step, row and score from `hash`, or else start afresh. With `resume`, the visitor's pause carries over.
+  // Take the step, row and score from `hash`, or else start afresh. With `resume`, the pause and the score carry over.
   seekTo(hash, resume = false) {
     const { setup, suggested } = this,
       link = new URLSearchParams(hash.slice(1))
@@ -96,7 +104,7 @@ class Player {
     this.playing = !this.paused
     this.target = step ?? (this.paused ? this.target : 0)
     this.row = whole("row", setup.bag.length) ?? suggested.row
-    const wanted = [link.get("score"), suggested.metric, this.metric, ...Object.keys(setup.metrics)]
+    const wanted = [link.get("score"), resume && this.metric, suggested.metric, this.metric, ...Object.keys(setup.metrics)]
     this.picker.value = this.metric = wanted.find((name) => Object.hasOwn(setup.metrics, name))
     this.redraw()
   }
@@ -150,8 +158,8 @@ class Player {
       : this.done
         ? setup.summary
         : "Training…"
-    if (this.find(".status").title !== status)
-      Object.assign(this.find(".status"), { textContent: status, title: status })
+    if (this.find(".status").textContent !== status) this.find(".status").textContent = status
+    this.find(".back").hidden = !this.rowIsDescribed || this.row === this.suggested.row
     this.drawPictures(view)
     if (snapshots.length)
       [this.scoreChart(), ...KINDS[setup.method].charts(view)].forEach((chart, i) => this.drawChart(chart, i, view))
@@ -219,7 +227,8 @@ class Player {
 
 export default function ({ data, parentElement, setStateValue }) {
   const root = parentElement.querySelector(".player"),
-    player = (root.player ??= new Player(root))
+    player = (root.player ??= new Player(root, window.lastWeakcorePlayer))
+  window.lastWeakcorePlayer = player
   player.receive(data)
   if (!player.done) setStateValue("have", { id: player.id, count: player.snapshots.length, asked: Date.now() })
   return () => player.close()
