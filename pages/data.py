@@ -1,6 +1,7 @@
 """Data: upload a file or pick a sample, and see how it was read."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.data_sections import second_file
 from pages.shared import column_types, columns, jobs, samples, specs, state, uploads
@@ -19,6 +20,29 @@ def reread(options: ReadOptions) -> None:
     with state.changing() as project:
         read_again = state.workspace().reread(project, options, jobs.is_training(project.id))
     state.open_project(read_again)
+
+
+def way_on(project: Project, heading: DeltaGenerator) -> None:
+    """Straight to training if the labels are clear and nothing has been trained yet; otherwise to Labels."""
+    spec, suggested = specs.need_spec(), next(iter(specs.suggestions().values()))
+    as_suggested = (spec.method, spec.label, spec.weaken) == (suggested.spec.method, suggested.spec.label, None)
+    is_new = not project.runs.all() and not jobs.is_training(project.id)
+    if not (suggested.is_clear and as_suggested and is_new and specs.can_train(project)):
+        if heading.button(
+            "Next: mark the labels", type="primary", icon=":material/arrow_forward:", icon_position="right"
+        ):
+            st.switch_page("pages/labels.py")
+        return
+    kind, labels = KINDS[spec.method], specs.marked().labels
+    summary = project.remember("summary", labels, lambda: kind.summarise(labels))
+    st.markdown(f":material/label: **{plain(kind.wording.title)}: {plain(summary.text)}.** {plain(suggested.reason)}")
+    if heading.button("Review the labels"):
+        st.switch_page("pages/labels.py")
+    if heading.button("Train", type="primary", icon=":material/play_arrow:"):
+        from pages.train_sections import training  # it brings the charts, which this page can open without
+
+        training.start()
+        st.switch_page("pages/train.py")
 
 
 def show(project: Project) -> None:
@@ -40,8 +64,7 @@ def show(project: Project) -> None:
     if waiting := second_file.pending(project):
         second_file.preview(project, waiting)
         return
-    if heading.button("Next: mark the labels", type="primary", icon=":material/arrow_forward:", icon_position="right"):
-        st.switch_page("pages/labels.py")
+    way_on(project, heading)
     st.caption(f"{uploads.size(table)}. {plain(' '.join(table.notes))}")
     rows, about, reading, second = st.tabs(
         ["Preview", "Columns", "How it was read", "Add a second file"], key="data-tab"
@@ -50,7 +73,8 @@ def show(project: Project) -> None:
     hints = {
         c.name: st.column_config.Column(help=f"{c.kind.capitalize()}. {columns.role(c, spec)}") for c in kinds[:200]
     }
-    rows.dataframe(shown, column_config=hints, height=290, placeholder="", alt="The first rows of the table")
+    frame = rows.container(key="window-high", height=290, border=False)
+    frame.dataframe(shown, column_config=hints, height="stretch", placeholder="", alt="The first rows of the table")
     if left_out := [column.name for column in kinds if columns.role(column, spec).startswith("Left out")]:
         names = ", ".join(left_out[:8]) + (f" and {len(left_out) - 8:,} more" if len(left_out) > 8 else "")
         rows.caption(f"Kept in the output but not learned from: {plain(names)}. The Columns tab says why.")

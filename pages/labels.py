@@ -6,7 +6,7 @@ from pages.labels_sections import groups, kinds, rows, rules, time
 from pages.shared import new_rules, specs, state, uploads
 from pages.shared.breakdown import show_breakdown
 from pages.shared.chart import chart
-from pages.shared.text import plain
+from pages.shared.text import message, plain
 from weakcore.charts.labels import summary_chart
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
@@ -19,14 +19,6 @@ spec = specs.need_spec()
 kind = KINDS[spec.method]
 suggested = next(iter(specs.suggestions().values()))
 what_if = spec.weaken is not None
-
-
-def switch_what_if(on: bool) -> None:
-    """With no true labels chosen yet, the label column is taken to be the fully labelled one."""
-    defaults = {name: float(slider.default) for name, slider in kind.sliders.items()}
-    specs.update(weaken=defaults if on else None, truth=spec.truth or (spec.label if on else ()))
-    if not on and spec.truth == spec.label:
-        specs.update(truth=())
 
 
 def weakening_slider(name: str) -> None:
@@ -53,7 +45,7 @@ with left:
     st.toggle(
         "My labels are complete: what if I had only weak ones?",
         help="Makes weak labels from a fully labelled column, to see what cheaper labelling would cost.",
-        **state.bound("what-if", what_if, switch_what_if),
+        **state.bound("what-if", what_if, specs.switch_what_if),
     )
     if what_if:
         kinds.pick_columns(
@@ -87,7 +79,7 @@ with right, st.card("How the labels were read", height="content") as card:
         labels = ready = specs.marked().labels
         kind.validate(ready)  # labels that are not yet enough to train on can still be edited below
     except InputError as error:
-        st.warning(plain(kinds.explain(error)), icon=":material/edit:")
+        st.warning(message(kinds.explain(error)), icon=":material/edit:")
     else:
         summary = project.remember("summary", ready, lambda: kind.summarise(ready))
         breakdown = project.remember("breakdown", ready, lambda: kind.breakdown(ready))

@@ -12,25 +12,47 @@ from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.report import report_html
 from weakcore.charts.results import verdict_chart
+from weakcore.evaluation.in_brief import NextStep
 from weakcore.runs.scoring import predictions
 from weakcore.storage.run_store import RUN_SUFFIX
 from weakcore.tables.export import export_csv, frame_to_csv
 from weakcore.tables.table import Table
+
+PAGES = {
+    NextStep.MORE_LABELS: "labels",
+    NextStep.BETTER_COLUMNS: "data",
+    NextStep.CHECK: "check",
+    NextStep.CHECK_MORE: "check",
+    NextStep.USE: "use",
+}
 
 
 def verdict(opened: reviewing.OpenRun) -> None:
     metric = opened.run.headline_title
     left, right = st.container(border=True, key="verdict").columns([4, 3], gap="large")
     with left:
-        st.header(reviewing.verdict_badge(opened.run.verdict()), anchor=False)
-        st.markdown(plain(opened.run.verdict().text))
-        details.target(opened, f"{metric} that you need")
+        found = opened.run.verdict()
+        colour, icon = reviewing.LOOKS[found]
+        st.header(f":{colour}[:material/{icon}: {plain(found.brief.headline)}]", anchor=False)
+        st.markdown(f"**{plain(found.brief.everyday)}**")
+        st.markdown(plain(found.brief.hinge))
+        next_step(found.brief.step, can_act=opened.project is not None)
     with right:
         chart(
             verdict_chart(opened.run),
             "standing",
             f"{metric} of this model, beside guessing and the score that is needed",
         )
+        details.target(opened, f"{metric} that you need")
+    left.caption(plain(found.brief.in_scores))
+
+
+def next_step(step: NextStep, can_act: bool) -> None:
+    """The page's main action. A finding is settled by the buttons under it, and an uploaded run has no table."""
+    if step not in PAGES or not can_act:
+        st.markdown(f"**Next:** {step.value}")
+    elif st.button(step.value.rstrip("."), type="primary", icon=":material/arrow_forward:", icon_position="right"):
+        st.switch_page(f"pages/{PAGES[step]}.py")
 
 
 def downloads(opened: reviewing.OpenRun) -> None:
@@ -45,7 +67,6 @@ def downloads(opened: reviewing.OpenRun) -> None:
             "Download predictions" + ("" if cut is None else f" at {cut:.2f}"),
             "predictions.csv",
             lambda: beside_rows(predictions(run, run.probability, cut)),
-            type="primary",
             help="Your own rows and columns, with a prediction and probabilities.",
         )
         hint = "One HTML file that opens offline. It holds none of your rows."
@@ -64,7 +85,7 @@ def downloads(opened: reviewing.OpenRun) -> None:
             opened.download("Run file", f"run{RUN_SUFFIX}", lambda: opened.store.export(opened.notes.id))
         st.space("stretch")
         st.page_link("pages/use.py", label="Make a list of finds", icon=":material/format_list_numbered:")
-        st.page_link("pages/next_steps.py", label="Spot check and next steps", icon=":material/arrow_forward:")
+        st.page_link("pages/next_steps.py", label="What would help", icon=":material/signpost:")
 
 
 opened = reviewing.open_page("Results")

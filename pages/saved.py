@@ -48,9 +48,7 @@ try:
 except OSError as error:
     st.error(plain(f"Nothing new can be saved. {explain_os_error(error)}"), icon=":material/error:")
 else:
-    st.markdown(
-        "Tables, marks, settings and runs are saved as you work. Only this browser sees them, and only you delete them."
-    )
+    st.markdown("Tables, marks, settings and runs are saved as you work. Only you see them, and only you delete them.")
 if not workspace.ids():
     st.info("Nothing is saved yet.", icon=":material/info:")
     st.page_link("pages/data.py", label="Go to Data", icon=":material/arrow_back:")

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.shared import columns, reviewing, state, tab_memory, uploads
-from pages.shared.text import plain, when
+from pages.shared.text import message, plain, when
 from weakcore.errors import InputError
 from weakcore.features.changes import CHANGED
 from weakcore.features.profiles.difference import Difference
@@ -97,7 +97,7 @@ def offer_bag_scores(run: Run, table: Table, asked: object) -> None:
     try:
         bags = tab_memory.memory().remember("bags", asked, lambda: score_bags(run, table))
     except InputError as error:
-        st.caption(f"There are no bag scores. {plain(error)}")
+        st.caption(f"There are no bag scores. {message(error)}")
     else:
         uploads.offer_csv("Download the bag scores", lambda: frame_to_csv(bags, table), table, "bags")
 
@@ -127,7 +127,7 @@ def show_scores(run: Run, notes: RunNotes, file: FileToScore) -> None:
                     lambda: score_table(run, table, notes.threshold, accept_changes=True),
                 )
         except InputError as error:
-            st.error(plain(error), icon=":material/error:")
+            st.error(message(error), icon=":material/error:")
             return
         positive = "" if run.kind.target.has_names else f", {scores['prediction'].sum():,} of them predicted positive"
         cut = "" if notes.threshold is None else f" at your threshold of {notes.threshold:.2f}"
@@ -142,7 +142,8 @@ def show_scores(run: Run, notes: RunNotes, file: FileToScore) -> None:
                 show_differences(run, comparison.drifted)
         ours = columns.preview(scores).rename(columns=lambda name: f"{name} ")  # never one of the table's trimmed names
         shown = pd.concat([ours, columns.preview(table.frame)], axis=1, join="inner")
-        st.dataframe(shown, height=290, placeholder="", alt="The first rows with their predictions")
+        frame = st.container(key="window-high", height=290, border=False)
+        frame.dataframe(shown, height="stretch", placeholder="", alt="The first rows with their predictions")
         with st.container(horizontal=True):
             uploads.offer_csv(
                 "Download the scored rows", lambda: export_csv(table, scores), table, "scored", type="primary"
@@ -177,7 +178,7 @@ with right:
 
 if chosen is not None:
     _, store, notes = runs[chosen]
-    run = tab_memory.memory().remember("run", chosen, lambda: store.load(chosen))
+    run = tab_memory.memory().remember("run", chosen, lambda: store.load(notes.id))
     needed = run.model.features.columns
     right.caption(
         f"The run needs {count(len(needed), 'column')}: {plain(', '.join(needed[:12]))}{' …' * (len(needed) > 12)}"

@@ -4,8 +4,9 @@ import streamlit as st
 
 from pages.labels_sections import kinds
 from pages.shared import columns, jobs, new_rules, specs, state
-from pages.shared.text import plain
+from pages.shared.text import message, plain
 from pages.train_sections import training
+from weakcore.charts.tables import number, span
 from weakcore.errors import InputError
 from weakcore.findings import GiveAway
 from weakcore.jobs import Job
@@ -45,7 +46,7 @@ def more_settings() -> None:
             st.selectbox(
                 "Risk", RISKS, help="The non-negative risk resists overfitting.", width=185, **specs.field("risk")
             )
-        label = f"Most {family_of(kind).step_name.lower()}s"
+        label = f"Limit on {family_of(kind).step_name.lower()}s"
         st.number_input(label, 1, 5000, None, placeholder="As in the preset", width=185, **specs.field("rounds"))
         st.number_input(
             "Seed", 0, 2**32 - 1, help="The same seed gives the same result.", width=185, **specs.field("seed")
@@ -60,7 +61,7 @@ def show_finished() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":material/flag: **Training finished: {run.verdict()}.** {score} is estimated at "
-            f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f}){checked}. "
+            f"{number(estimate.value)} ({span(estimate)}){checked}. "
             f":gray[Run {project.runs.numbers()[notes.id]} · {plain(notes.title)}]",
             width="stretch",
         )
@@ -68,7 +69,9 @@ def show_finished() -> None:
             state.choose_run(notes.id)
             st.switch_page("pages/results.py")
     for finding in run.evaluation.findings:
-        advice = " To put it back, open More settings." * (isinstance(finding, GiveAway) and not finding.serious)
+        advice = " To learn from it anyway, open More settings." * (
+            isinstance(finding, GiveAway) and not finding.serious
+        )
         st.caption(f":material/info: {plain(finding.text)}{advice}")
 
 
@@ -110,18 +113,24 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     if "theta" in kind.options:
         hint = "How sure a layer must be before a missing tag is added."
         st.slider("Confidence needed (θ)", 0.05, 1.0, step=0.05, help=hint, width=185, **specs.field("theta"))
-    hint = "\n\n".join(f"**{name.capitalize()}**: {text}" for name, text in PRESETS.items())
+    hint = "\n\n".join(f"**{training.PRESET_TITLES[name]}**: {text}" for name, text in PRESETS.items())
     preset = specs.field("preset")
-    st.segmented_control("Preset", list(PRESETS), required=True, format_func=str.capitalize, help=hint, **preset)
+    st.segmented_control(
+        "Preset", list(PRESETS), required=True, format_func=training.PRESET_TITLES.__getitem__, help=hint, **preset
+    )
     with st.popover("More settings"):
         more_settings()
     blocked = bool(problem) or jobs.is_training(project.id)
     st.button(
-        "Train", type="primary", icon=":material/play_arrow:", disabled=blocked, on_click=state.callback(training.start)
+        "Train",
+        type="secondary" if project.runs.all() else "primary",
+        icon=":material/play_arrow:",
+        disabled=blocked,
+        on_click=state.callback(training.start),
     )
 
 if problem:
-    st.warning(plain(problem), icon=":material/edit:")
+    st.warning(message(problem), icon=":material/edit:")
     st.page_link("pages/labels.py", label="Check the labels", icon=":material/arrow_back:")
 if job:
     jobs.watch(key, training.progress, draw)

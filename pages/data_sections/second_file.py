@@ -9,7 +9,7 @@ import streamlit as st
 from msgspec.structs import replace
 
 from pages.shared import jobs, specs, state, tab_memory, uploads
-from pages.shared.text import plain
+from pages.shared.text import message, plain
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
 from weakcore.storage.memory import Memory
@@ -169,7 +169,7 @@ def _confirm(match: Match, cells: Cells, waiting: Pending) -> None:
     try:
         joined = match.joined.joins[-1]
     except InputError as error:
-        st.warning(plain(error), icon=":material/key:")
+        st.warning(message(error), icon=":material/key:")
         return
     for name, why in joined.giveaways.items():
         st.warning(plain(f"'{name}' will not be learned from. {why}"), icon=":material/warning:")

@@ -15,6 +15,7 @@ from weakcore.charts.results import blend_chart, influence_chart
 from weakcore.charts.timeline import timeline_chart
 from weakcore.findings import GiveAway, OverTime, SpotCheckDisagrees
 from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
+from weakcore.storage.run_store import NO_TARGET
 from weakcore.wording import count
 
 MOST_LEFT_OUT = 20
@@ -34,7 +35,7 @@ def target(opened: OpenRun, label: str) -> None:
             placeholder="Such as 0.8",
             label_visibility="collapsed",
             width=170,
-            **state.bound("needed", opened.run.target, lambda new: opened.save(target=new)),
+            **state.bound("needed", opened.run.target, lambda new: opened.save(target=new or NO_TARGET)),
         )
 
 
@@ -45,7 +46,7 @@ def findings(opened: OpenRun) -> None:
             st.warning(plain(finding.text), icon=":material/warning:")
     if given_away := [f for f in opened.run.evaluation.findings if isinstance(f, GiveAway) and not f.serious]:
         more = f" The same goes for {count(len(given_away) - 1, 'more column')}." if len(given_away) > 1 else ""
-        more += " You can put it back under Columns." * (opened.project is not None)
+        more += " To learn from it anyway, see Columns." * (opened.project is not None)
         st.info(f"{plain(given_away[0].text)}{more}", icon=":material/info:")
 
 
@@ -127,7 +128,7 @@ def influential_columns(opened: OpenRun) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{plain(name)}**  \n:gray[{plain(why)}]", width="stretch")
                 hint = "Takes you to Train, to train again with this column."
-                if opened.project and name not in constant and st.button("Put back", key=f"back-{k}", help=hint):
+                if opened.project and name not in constant and st.button("Learn from it", key=f"back-{k}", help=hint):
                     specs.choose_method(opened.run.spec.method)
                     specs.update(keep=tuple(dict.fromkeys((*specs.need_spec().keep, name))))
                     st.switch_page("pages/train.py")

@@ -27,7 +27,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const layout = { uirevision: "kept", ...figure.layout, autosize: true }
   layout.font = { color: text, family: font, ...layout.font }
   layout.hoverlabel = { bgcolor: background, font: { color: text }, ...layout.hoverlabel }
-  layout.modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8B93A1", activecolor: text }
+  layout.modebar = { bgcolor: "rgba(0,0,0,0)", color: "#8B93A1", activecolor: text, orientation: "v" }
   const tools = ["zoom2d", "pan2d", "resetScale2d", "toImage"]
   const config = { displaylogo: false, modeBarButtons: [data.lasso ? ["lasso2d", "select2d", ...tools] : tools] }
   plot.style.height = `${layout.height ?? 320}px`

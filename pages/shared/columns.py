@@ -94,9 +94,9 @@ def choose_features(project: Project, left_out: Mapping[str, str] | None = None)
         **specs.columns_field("ignore", names),
     )
     right.multiselect(
-        "Put back",
+        "Learn from anyway",
         dropped,
         placeholder="No column" if dropped else "Nothing else was left out" if spec.ignore else "Nothing was left out",
-        help="Ids, and columns that a rule tests or that give the label away, are left out unless you put them back.",
+        help="Ids, and columns that a rule tests or that give the label away, are left out unless you name them here.",
         **specs.columns_field("keep", dropped),
     )

@@ -4,7 +4,7 @@ import logging
 
 import streamlit as st
 
-from pages.shared.text import plain
+from pages.shared.text import message
 from weakcore.errors import InputError, explain_os_error
 
 OWN_FAULT = (
@@ -15,13 +15,13 @@ OWN_FAULT = (
 def show(error: Exception) -> bool:
     """Put any error of a page, fragment or callback into words. True tells Streamlit that it has been shown."""
     if isinstance(error, InputError):
-        message = str(error)
+        text = str(error)
     elif isinstance(error, OSError):
-        message = f"This was not saved. {explain_os_error(error)}"
+        text = f"This was not saved. {explain_os_error(error)}"
     elif isinstance(error, MemoryError):
-        message = "There was not enough memory. Close other tables, or try fewer rows or columns."
+        text = "There was not enough memory. Close other tables, or try fewer rows or columns."
     else:
         logging.getLogger(__name__).error("A page failed", exc_info=error)
-        message = OWN_FAULT
-    st.error(plain(message), icon=":material/error:")
+        text = OWN_FAULT
+    st.error(message(text), icon=":material/error:")
     return True

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from pages.shared import state
-from pages.shared.text import plain
+from pages.shared.text import message, plain
 from weakcore.jobs import Job, JobQueue, Work
 
 QUEUE = JobQueue(slots=int(os.environ.get("WEAKCORE_JOBS", "2")))
@@ -60,7 +60,7 @@ def watch(key: str, progress: Callable[[Job], tuple[float, str]], draw: Callable
             if job.active:
                 _bar(key, job, *progress(job))
             elif job.status == "failed":
-                st.error(plain(job.error), icon=":material/error:")
+                st.error(message(job.error), icon=":material/error:")
             elif job.status != "done":
                 st.info("Cancelled.", icon=":material/cancel:")
         if draw:

@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
+from pages.shared import launch_link
 from weakcore.storage.workspace import clear_unfinished_files, data_home
 
 PLOTLY_URL = "plotly.min.js"
@@ -30,14 +31,19 @@ def _plotly(_: Request) -> FileResponse:
     return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
-ROUTES = [Route("/{base:path}" + PLOTLY_URL, _plotly)]  # also under a `server.baseUrlPath`
+ROUTES = [Route("/{base:path}" + PLOTLY_URL, _plotly), Route("/{base:path}" + launch_link.PATH, launch_link.follow)]
+"""They also answer under a `server.baseUrlPath`."""
 
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     clear_unfinished_files(data_home())
+    address = f"http://{st.get_option('server.address') or 'localhost'}:{st.get_option('server.port')}"
+    url = f"{address}/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+    if launch_link.is_offered():
+        url = launch_link.link(url)
+        print(f"\n  Your work, in any browser on this machine (keep this link to yourself):\n  {url}", flush=True)
     if not st.get_option("server.headless"):  # Streamlit opens the browser only for a plain script
-        url = f"http://{st.get_option('server.address') or 'localhost'}:{st.get_option('server.port')}"
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     yield
 

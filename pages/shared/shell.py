@@ -8,13 +8,19 @@ from typing import Any
 
 import streamlit as st
 
-from pages.shared import faults, jobs, server, state, visitor
-from pages.shared.text import plain
+from pages.shared import faults, jobs, path, server, state, visitor
+from pages.shared.text import message, plain
 from weakcore.errors import InputError, OutOfDate
 
 HERE = Path(__file__).parent
 STYLE = """<style>
 .stMainBlockContainer { padding: 3.8rem 2.5rem 4rem; max-width: 96rem }
+.weakcore-chart { margin-right: 20px }
+.weakcore-chart .modebar { right: -26px !important }
+.st-key-path { margin: 0.4rem 0 -0.8rem }
+div:has(> .st-key-window-high), .st-key-window-high {
+  height: max(290px, 100vh - 29rem) !important; flex: none !important;
+}
 .stSidebar[data-collapsed="false"] { width: 220px !important }
 div:has(> .st-key-refusal-message) { position: sticky; top: 3.8rem; z-index: 1000 }
 .st-key-refusal-message { background: Canvas; border-radius: 0.5rem }
@@ -44,11 +50,13 @@ def run(pages: dict[str, list[Any]]) -> None:
         state.catch_up()
     with st.container(key="refusal-message"):  # always there, so that a message gives no widget another place
         if refusal := st.session_state.pop("refusal", None):
-            st.error(plain(refusal), icon=":material/sync_problem:")
+            st.error(message(refusal), icon=":material/sync_problem:")
     st.session_state.after_refusal = refusal is not None
     try:
         with status:
             _status()
+        if page.url_path in path.STEPS:
+            path.show(page.url_path)
         page.run()
     except OutOfDate as error:
         state.refuse(error)

@@ -12,6 +12,7 @@ from weakcore.labels import KINDS
 from weakcore.rules.rule import Rule
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
+from weakcore.storage.project import Project
 
 if TYPE_CHECKING:
     import numpy as np
@@ -144,6 +145,18 @@ def marked() -> TableLabels:
     if spec.weaken is not None:  # made labels follow the groups, which follow the choice of columns
         relevant = replace(spec, settings=replace(relevant.settings, grouping=spec.settings.grouping))
     return current.remember("marked", relevant, lambda: read_labels(current.table, spec, rule_rows))
+
+
+def can_train(project: Project) -> bool:
+    """Whether the open project's file can be read, and has labels enough."""
+    from weakcore.labels import KINDS
+
+    try:
+        _ = project.table  # `marked` would end the page if there is none
+        KINDS[need_spec().method].validate(marked().labels)
+    except InputError:
+        return False
+    return True
 
 
 def field(name: str) -> dict[str, Any]:

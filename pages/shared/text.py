@@ -3,6 +3,18 @@
 import re
 import time
 
+CONTROLS = {
+    "--quotes literal": "“literal” under “Quotes”",
+    "--sheet": "“Sheet”",
+    "--encoding": "“Encoding”",
+    "--header-row": "“Header row”",
+    " (--key and --file-key)": "",
+    " (--bag)": "",
+    " (--method noisy)": "",
+    "(--positive)": "under “Values that mean positive”",
+}
+"""The command-line options that the engine's messages name, and what stands for each in the app."""
+
 
 def plain(text: object) -> str:
     """A user's text, or a message that quotes it, for anything that renders Markdown (labels, alerts, captions).
@@ -12,6 +24,14 @@ def plain(text: object) -> str:
     """
     joined = re.sub(r"(?<=[:@])(?=\S)|(?<=www)(?=\.)|(?<=[-<>~])(?=[-=>])", "\u2060", " ".join(str(text).split()))
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+
+
+def message(error: object) -> str:
+    """An engine's message as `plain` text, with the app's controls in place of command-line options."""
+    text = str(error)
+    for option, control in CONTROLS.items():
+        text = text.replace(option, control)
+    return plain(text)
 
 
 def when(timestamp: float) -> str:

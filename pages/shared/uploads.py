@@ -11,7 +11,7 @@ import streamlit as st
 from msgspec.structs import replace
 
 from pages.shared import state
-from pages.shared.text import plain
+from pages.shared.text import message, plain
 from weakcore.errors import InputError
 from weakcore.tables.options import ENCODINGS, Ambiguous, ReadOptions
 from weakcore.wording import count
@@ -43,7 +43,7 @@ def offer_csv(label: str, make: Callable[[], bytes], table: Table, suffix: str, 
 def explain(error: InputError, options: ReadOptions, reread: Reread) -> None:
     """Why a file was not read: a question if it has several readings, and otherwise the message and every option."""
     if not isinstance(error, Ambiguous):
-        st.error(plain(error), icon=":material/error:")
+        st.error(message(error), icon=":material/error:")
         with st.expander("Say how to read it"):
             overrides(options, None, reread)
         return

@@ -11,7 +11,7 @@ import streamlit as st
 
 from pages.shared import jobs, specs, state, tab_memory
 from pages.shared.chart import chart
-from weakcore.charts import complement
+from pages.train_sections import cascade
 from weakcore.charts.curves import curve_chart
 from weakcore.events import Layer, Point, Progress
 from weakcore.jobs import Job
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from weakcore.runs.run import Run
 
 FIRST_WAIT = 0.9
+PRESET_TITLES = {"best": "Best", "quick": "Quick", "published": "As in the paper"}
 
 
 def start() -> None:
@@ -48,7 +49,14 @@ def start() -> None:
 def title(spec: Spec) -> str:
     kind = KINDS[spec.method]
     given = [f"{name} {value}" for name in kind.options if isinstance(value := getattr(spec.settings, name), float)]
-    return ", ".join([kind.wording.title, spec.settings.preset, *given, *["what-if"] * (spec.weaken is not None)])
+    return ", ".join(
+        [
+            kind.wording.title,
+            PRESET_TITLES[spec.settings.preset].lower(),
+            *given,
+            *["what-if"] * (spec.weaken is not None),
+        ]
+    )
 
 
 def progress(job: Job) -> tuple[float, str]:
@@ -63,20 +71,27 @@ def await_first_point(job: Job) -> None:
 
 def progress_charts(labels: WeakLabels, events: Sequence[object]) -> None:
     headline = kind_of(labels).headline(specs.need_spec().settings)
-    _curves(labels, [event for event in events if isinstance(event, Point)], headline, {}, {})
-    _complement(labels, [event for event in events if isinstance(event, Layer)])
+    points = [event for event in events if isinstance(event, Point)]
+    _charts(labels, points, [event for event in events if isinstance(event, Layer)], headline, {}, {})
 
 
 def finished_charts(run: Run) -> None:
     final = {name: estimate.value for name, estimate in run.fit.evaluation.estimates.items()}
-    _curves(run.fit.labels, run.points, run.evaluation.headline, final, run.true_scores)
-    _complement(run.fit.labels, run.fit.layers)
+    _charts(run.fit.labels, run.points, run.fit.layers, run.evaluation.headline, final, run.true_scores)
 
 
-def _curves(
-    labels: WeakLabels, points: Sequence[Point], headline: str, final: dict[str, float], final_true: dict[str, float]
+def _charts(
+    labels: WeakLabels,
+    points: Sequence[Point],
+    layers: Sequence[Layer],
+    headline: str,
+    final: dict[str, float],
+    final_true: dict[str, float],
 ) -> None:
-    """They open on the headline score: with rare positives, accuracy is near 1 for any model."""
+    """The curves open on the headline score: with rare positives, accuracy is near 1 for any model.
+
+    The place beside the estimated curve goes to a cascade's complement, and otherwise to the true curve.
+    """
     kind = kind_of(labels)
     step = family_of(kind).step_name
     offered = [name for name in kind.scores.metrics if name != "prior"]
@@ -90,7 +105,8 @@ def _curves(
         label_visibility="collapsed",
     )
     name, truth = kind.scores.metrics[metric], any(metric in point.true for point in points)
-    panels = st.columns(1 + truth)
+    has_layers = step == "Layer"
+    panels = st.columns(2 if truth or has_layers else 1)
 
     def figure(true: bool, end: float | None) -> Figure:
         """The curves stand still while the other learners train."""
@@ -102,8 +118,13 @@ def _curves(
 
     with panels[0], st.card("Estimated from the weak labels", help="All that you can see without true labels."):
         chart(figure(False, final.get(metric)), "curve", f"Estimated {name} for each {step.lower()}")
+    if has_layers:
+        cascade.show(labels, layers, panels[1])
     if truth:
-        with panels[1], st.card("Measured on the true labels", help="For display only: they never steer training."):
+        with (
+            st.container() if has_layers else panels[1],
+            st.card("Measured on the true labels", help="For display only: they never steer training."),
+        ):
             chart(figure(True, final_true.get(metric)), "true-curve", f"True {name} for each {step.lower()}")
     st.caption(
         "Scores are on held-out rows. "
@@ -114,40 +135,3 @@ def _curves(
         + " Layer 0 is a first look, with a few trees on a small sample."
         * any(point.step == 0 for point in points)
     )
-
-
-def _complement(labels: WeakLabels, layers: Sequence[Layer]) -> None:
-    if not layers:
-        return
-    st.subheader("Label complement", anchor=False)
-    st.caption(
-        "Each layer adds the tags in which its confidence reaches θ, and the next one learns from them. A tag's flag "
-        "is set, and its column frozen, once its count reaches the bound: an estimate of how many rows truly have it."
-    )
-    if note := complement.layers_used(layers):
-        st.markdown(note)
-    with st.container():
-        if len(layers) > 1:  # a new layer makes a new slider, which follows it
-            layers = layers[: st.slider("Layer", 1, len(layers), len(layers), key=f"layer-{len(layers)}")]
-    layer = layers[-1]
-    facts = f"**Layer {layer.number}** added {layer.added.sum():,} cells and withdrew {layer.withdrawn.sum():,}. "
-    facts += f"Flags set: {layer.flagged.sum():,} of {labels.n_outputs:,}."
-    if not layer.flagged.all():
-        unhelpful = "" if layer.helps is None else "when a layer doesn't help, "
-        facts += f" Training stops when all are set, {unhelpful}or at the limit on layers (the preset's, or your own)."
-    if layer.right is not None and layer.wrong is not None and (checked := (layer.right + layer.wrong).sum()):
-        facts += f" By the true labels, {layer.right.sum():,} of {checked:,} added cells are right."
-    if labels.n_outputs > complement.MOST_LABELS:
-        facts += f" The charts by tag show the {complement.MOST_LABELS} commonest."
-    st.markdown(facts)
-    left, right = st.columns([3, 2])
-    with left, st.card("Each tag against its bound"):
-        chart(complement.bounds_chart(layers, labels.classes), "bounds", "Each tag's count against its bound")
-    with right, st.card("Added and withdrawn"):
-        chart(complement.changes_chart(layers), "changes", "Cells added and withdrawn by each layer")
-    with st.card("Rows by tags", caption="A sample of the rows that the first layer changed", height="content"):
-        chart(
-            complement.heatmap(layers, labels.naive_labels, labels.classes),
-            "cells",
-            "Recorded, added and withdrawn cells",
-        )

@@ -7,9 +7,10 @@ import pytest
 from msgspec.structs import replace
 
 from pages.shared import faults, jobs
-from tests.app.test_pages import FRAME, SECRET, X, open_page, said
+from tests.app.test_pages import FRAME, SECRET, X, open_page, said, visit
 from tests.app.test_stale_tabs import SPEC, button, refusal
 from weakcore.errors import Cancelled
+from weakcore.runs.inputs import read_labels
 from weakcore.runs.spec import Spec
 from weakcore.runs.train import train
 from weakcore.storage.archive import dumps
@@ -17,6 +18,7 @@ from weakcore.storage.file_to_score import FileToScore, keep_file
 from weakcore.storage.project import Project, Saved
 from weakcore.storage.workspace import Workspace
 from weakcore.tables.options import ReadOptions
+from weakcore.tables.table import Table
 
 TABLE = FRAME.assign(truth=(X > 0) * 1)
 
@@ -101,3 +103,30 @@ def test_a_fault_of_our_own_is_logged_and_not_shown(monkeypatch, caplog):
     monkeypatch.setattr(faults.st, "error", lambda text, icon: shown.append(text))
     assert faults.show(KeyError("a user's cell"))
     assert "fault of its own" in shown[0] and "cell" not in shown[0] and "a user's cell" in caplog.text
+
+
+def test_a_target_from_training_can_be_cleared(run_file):
+    add_table(run_file)
+    needed = open_page("results").number_input(key="needed")
+    assert needed.value == 0.8
+    needed.set_value(None).run()
+    assert open_page("results").number_input(key="needed").value is None
+
+
+def test_what_if_bags_leave_customers_to_hold_out():
+    customer = np.r_[np.zeros(30, int), np.arange(270) // 2 + 1]
+    frame = TABLE.assign(customer_id=np.random.default_rng(0).permutation(customer), truth=(X > 1.2) * 1)
+    spec = Spec(method="mil", truth=("truth",), ignore=("reported",), weaken={"size": 6}, settings=SPEC.settings)
+    bags = read_labels(Table.from_frame(frame), spec).labels
+    assert bags.sizes.max() == 6 and len(bags.sizes) == 50
+    assert len(train(frame, spec).probability) == 300
+
+
+def test_what_if_gives_back_the_earlier_labels():
+    app, project = visit("labels", FRAME.assign(kind=np.where(X > 0, "spam", "ham")))
+    before = project.spec
+    app.toggle(key="what-if").set_value(True).run()
+    app.selectbox(key="truth-column").select("kind").run()
+    app.multiselect(key="positive").select("spam").run()
+    open_page("labels").toggle(key="what-if").set_value(False).run()
+    assert project.spec == replace(before, ignore=("kind",))

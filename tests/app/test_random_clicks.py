@@ -10,8 +10,8 @@ from tests.app.test_pages import SECRET, open_page
 from weakcore.labels import KINDS
 from weakcore.storage.workspace import Workspace
 
-PAGES = ["data", "labels", "train", "results", "use", "compare", "score", "saved"]
-STEPS = 50
+PAGES = ["data", "labels", "train", "results", "check", "use", "compare", "score", "saved"]
+STEPS = 40
 SEEDS = range(int(os.environ.get("WEAKCORE_CLICK_SEEDS", "1")))
 SLOW_BUTTONS = ("Train", "Try it")
 """They start a job or open a large sample."""

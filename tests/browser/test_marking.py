@@ -70,7 +70,7 @@ def test_editing_one_set_and_asking_what_if(visitor):
     slider = visitor.main.get_by_role("slider")
     for _ in range(6):
         slider.press("ArrowLeft")
-    visitor.sees("2,000 rows have just one")
+    visitor.sees("2,000 rows with just one")
 
 
 def test_an_unclear_file_gets_a_question_and_a_broken_one_a_message(visitor):

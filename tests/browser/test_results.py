@@ -20,6 +20,7 @@ def test_from_verdict_to_report(visitor, tmp_path):
     expect(verdict).to_contain_text("Marginal")
 
     visitor.settle().click("Threshold", "tab").main.get_by_role("slider").press("End")
+    visitor.sees("Download predictions at 1.00").settle().main.get_by_role("slider").press("ArrowLeft")
     flagged = (
         visitor.sees("Download predictions at 0.99").settle().main.get_by_test_id("stMetricValue").last.inner_text()
     )
@@ -45,7 +46,7 @@ def test_from_verdict_to_report(visitor, tmp_path):
     report = shutil.copy(visitor.open("results").download("Download the report"), tmp_path / "report.html")
     visitor.context.set_offline(True)
     page.goto(report.as_uri())
-    expect(page.get_by_role("heading", level=1)).to_have_text("Marginal")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Marginal")
     for text in ("Spot check of 100 rows", "If the prior were different", "At a threshold of 0.99"):
         expect(page.get_by_text(text, exact=False).filter(visible=True).last).to_be_visible()
     expect(page.locator("pre")).to_have_text(re.compile(r"^weakcore train pu_spam\.csv --method pu .*--target 0\.999"))

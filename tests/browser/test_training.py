@@ -12,7 +12,7 @@ LAST_STEP = "document.querySelector('.st-key-curve .js-plotly-plot')?.data?.find
 
 
 def start_long_training(visitor):
-    visitor.sample("pll_digits").click("Published", "radio").click("More settings").fill("Most rounds", 5000)
+    visitor.sample("pll_digits").click("As in the paper", "radio").click("More settings").fill("Limit on rounds", 5000)
     visitor.page.keyboard.press("Escape")
     return visitor.click("Train")
 
@@ -36,7 +36,7 @@ def test_upload_mark_train_and_download(visitor, tmp_path, name, kind, marks, sa
     frame.columns = [f"c{i}" for i in range(frame.shape[1])]  # names that give no hint
     frame.to_csv(tmp_path / "mine.csv", index=False)
 
-    visitor.open("data").upload(tmp_path / "mine.csv").sees(f"{len(frame):,} rows").click("Next: mark the labels")
+    visitor.open("data").upload(tmp_path / "mine.csv").sees(f"{len(frame):,} rows").go("Labels")
     visitor.sees("What kind of labels").main.get_by_text(f"{kind} (").click()
     for label, column in marks.items():
         clear = visitor.settle().main.locator(".stSelectbox, .stMultiSelect").filter(has_text=label)

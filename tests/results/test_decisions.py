@@ -81,6 +81,7 @@ def test_a_theta_sweep_trains_again(trained):
     assert [stop.value for stop in found.outcomes] == [0.2, 0.4, 0.6, 0.8]
     assert found.outcomes[1].evaluation is run.fit.evaluation
     assert np.all(np.diff([stop.flagged for stop in found.outcomes]) < 0)
+    assert found.outcomes[1].flagged == pytest.approx((run.probability > run.threshold).any(axis=1).mean(), abs=0.01)
     with pytest.raises(InputError, match="needs the table"):
         sweep(run, None, "theta", Callback())
 

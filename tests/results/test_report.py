@@ -31,7 +31,9 @@ def test_the_report_has_the_verdict_and_what_the_user_added(case, tmp_path):
     save_run(run, tmp_path / "run")
     assert main(["report", str(tmp_path / "run"), "--out", str(tmp_path / "report.html")]) == 0
     text = prose((tmp_path / "report.html").read_text(encoding="utf-8"))
-    for part in (run.verdict().text, *run.kind.wording.assumptions, *table.notes, *run.model.features.left_out):
+    brief = run.verdict().brief
+    verdict = (brief.headline, brief.everyday, brief.hinge, brief.step.value, brief.in_scores)
+    for part in (*verdict, *run.kind.wording.assumptions, *table.notes, *run.model.features.left_out):
         assert part in text
 
     given = answers.from_truth(run, table, run.rows_to_check(100).order)

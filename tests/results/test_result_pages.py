@@ -80,7 +80,8 @@ def test_an_uploaded_run_shows_what_it_can(trained):
     Workspace(SECRET).create()
     Workspace(SECRET).uploaded_runs.add(dumps(run), "A file")
     tabs = tour("mil")
-    assert run.verdict().text in tabs["Scores"]
+    brief = run.verdict().brief
+    assert all(part in tabs["Scores"] for part in (brief.headline, brief.everyday, brief.hinge, brief.step.value))
     assert run.kind.wording.finds_text in said(visit("use"))
     assert "which this part needs" in tabs["Spot check"]
 
@@ -96,7 +97,7 @@ def test_a_give_away_can_be_put_back():
     name = "*by* :red[x]"
     project = saved(frame.assign(**{name: frame.reported.map({"yes": "desk", "": ""})}), QUICK)
     app = visit("results")
-    assert "You can put it back" in said(app)
+    assert "To learn from it anyway" in said(app)
     app.session_state["results-pu"] = "Columns"
     assert any(r"\*by\*" in part.value for part in app.run().markdown)
     app.session_state["results-pu"] = "Columns"

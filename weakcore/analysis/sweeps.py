@@ -31,7 +31,7 @@ class Outcome(Struct, frozen=True):
     value: float
     evaluation: Evaluation
     flagged: float
-    """The share of rows flagged; of row-and-tag cells, where there are several tags."""
+    """The share of rows flagged, with at least one tag where there are several."""
 
     @property
     def contradicted(self) -> bool:
@@ -130,7 +130,7 @@ def sweep(run: Run, table: Table | None, setting: str, callback: Callback) -> Sw
 
 def _outcome(fitted: Fit, value: float) -> Outcome:
     predicted = fitted.labels.target.decide(fitted.held_out.probability, fitted.model.threshold)
-    flagged = np.average(predicted.mean(axis=1), weights=fitted.held_out.weight)
+    flagged = np.average(predicted.any(axis=1), weights=fitted.held_out.weight)
     return Outcome(value, fitted.evaluation, float(flagged))
 
 

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from weakcore.charts.curves import curve
 from weakcore.charts.results import dots, rows_figure
-from weakcore.charts.theme import CLASSES, figure, literal
+from weakcore.charts.theme import CLASSES, POSSIBLE_SCORES, figure, literal
 from weakcore.learners.families import family_of
 from weakcore.runs.run import Run
 
@@ -22,7 +22,13 @@ def scores_chart(runs: Mapping[str, Run], metric: str, title: str) -> go.Figure:
         for k, (one, colour) in enumerate(zip(runs.values(), cycle(CLASSES)))
         if metric in one.estimates
     ]
-    return rows_figure(*traces, names=[literal(name) for name in runs], x=f"{title}, with its 90% interval", height=300)
+    return rows_figure(
+        *traces,
+        names=[literal(name) for name in runs],
+        x=f"{title}, with its 90% interval",
+        height=300,
+        xaxis_autorangeoptions=POSSIBLE_SCORES,
+    )
 
 
 def overlay_chart(runs: Mapping[str, Run], metric: str, title: str, true: bool) -> go.Figure:
@@ -34,4 +40,11 @@ def overlay_chart(runs: Mapping[str, Run], metric: str, title: str, true: bool) 
         traces.append(go.Scatter(x=steps, y=values, name=literal(name), mode=mode, line=line))
     step = " or ".join(dict.fromkeys(family_of(one.kind).step_name.lower() for one in runs.values()))
     layout = {"showlegend": True, "hovermode": "x unified", "yaxis_hoverformat": ".3f", "uirevision": metric}
-    return figure(*traces, x=step.capitalize(), y=f"{title}, {'true' if true else 'estimated'}", height=300, **layout)
+    return figure(
+        *traces,
+        x=step.capitalize(),
+        y=f"{title}, {'true' if true else 'estimated'}",
+        height=300,
+        yaxis_autorangeoptions=POSSIBLE_SCORES,
+        **layout,
+    )

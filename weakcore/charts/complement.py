@@ -127,5 +127,5 @@ def heatmap(layers: Sequence[Layer], recorded: np.ndarray, classes: Sequence[str
     legend = [go.Bar(x=[None], y=[None], name=name, marker_color=colour) for name, colour in STATES.items()]
     xaxis, yaxis = {"type": "category", "showgrid": False, "nticks": 12}, _label_axis(shown, classes)
     return figure(
-        cells, *legend, x="Row", height=max(220, 110 + 20 * len(shown)), showlegend=True, xaxis=xaxis, yaxis=yaxis
+        cells, *legend, x="Row", height=max(310, 110 + 14 * len(shown)), showlegend=True, xaxis=xaxis, yaxis=yaxis
     )

@@ -7,7 +7,7 @@ from math import isfinite
 
 import plotly.graph_objects as go
 
-from weakcore.charts.theme import ROLES, WEAK, figure
+from weakcore.charts.theme import POSSIBLE_SCORES, ROLES, WEAK, figure
 from weakcore.events import Point
 
 MOST_POINTS = 300
@@ -71,6 +71,7 @@ def curve_chart(
         hovermode="x unified",
         uirevision=metric,
         xaxis_dtick=1 if last <= 12 else None,
-        yaxis_autorangeoptions_include=[low - margin, high + margin],  # a fixed range would undo the zoom
+        # A fixed range would undo the zoom.
+        yaxis_autorangeoptions=POSSIBLE_SCORES | {"include": [low - margin, high + margin]},
         yaxis_hoverformat=".3f",
     )

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from weakcore.analysis.learning_curves import LearningCurves
 from weakcore.analysis.sweeps import Sweep
 from weakcore.analysis.trade_off import TradeOff
-from weakcore.charts.theme import ACCENT, ALERT, GREY, WEAK, figure, translucent
+from weakcore.charts.theme import ACCENT, ALERT, GREY, POSSIBLE_SCORES, WEAK, figure, translucent
 from weakcore.evaluation.intervals import Estimate
 from weakcore.runs.run import Run
 
@@ -72,5 +72,11 @@ def learning_curves_chart(found: LearningCurves, metric: str) -> go.Figure:
         traces += banded(curve.shares, curve.scores, name, colour, mode="lines+markers", line_dash=dash)
     axis = {"type": "log", "tickvals": [0.125, 0.25, 0.5, 1], "ticktext": ["An eighth", "A quarter", "Half", "All"]}
     return figure(
-        *traces, x="How much was kept", y=f"{metric}, estimated", xaxis=axis, hovermode="x unified", showlegend=True
+        *traces,
+        x="How much was kept",
+        y=f"{metric}, estimated",
+        xaxis=axis,
+        hovermode="x unified",
+        showlegend=True,
+        yaxis_autorangeoptions=POSSIBLE_SCORES,
     )

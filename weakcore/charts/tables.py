@@ -9,6 +9,7 @@ from msgspec import structs
 from weakcore.analysis.sweeps import Sweep
 from weakcore.evaluation.intervals import Estimate
 from weakcore.runs.run import Run
+from weakcore.wording import number
 
 Rows = list[dict[str, str]]
 
@@ -40,10 +41,6 @@ SETTINGS = {
     "theta": "θ",
     "missing": "Share of tags missing",
 }
-
-
-def number(value: float) -> str:
-    return f"{value:.2g}" if 0 < value < 0.01 else f"{value:.2f}"
 
 
 def span(estimate: Estimate) -> str:

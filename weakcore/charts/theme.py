@@ -29,6 +29,8 @@ ACCENT = "#CC79A7"
 CLASSES = ("#2B83D6", "#DB8F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8E6BD9", "#B8AD1E", "#9C6B4E", GREY)
 GRID = "rgba(139, 147, 161, 0.22)"
 CLEAR = "rgba(0, 0, 0, 0)"
+POSSIBLE_SCORES = {"clipmin": -0.005, "clipmax": 1.005}
+"""An axis's `autorangeoptions` for a score: 0 to 1, and room for the width of a line."""
 
 _AXIS = {
     "gridcolor": GRID,

@@ -7,10 +7,12 @@ from typing import Self
 from msgspec import Struct
 
 from weakcore.evaluation.bias import UnderBias
+from weakcore.evaluation.in_brief import Brief, NextStep, in_everyday_terms
 from weakcore.evaluation.intervals import Estimate
 from weakcore.evaluation.signal import CLEAR_SIGNAL
 from weakcore.findings import Finding, RestsOnRules
 from weakcore.labels.kind import Kind
+from weakcore.wording import number
 
 USEFUL = 1 / 3
 """Without a target, a model must go this share of the way from guessing to a perfect score."""
@@ -50,70 +52,105 @@ class Evaluation(Struct, frozen=True, kw_only=True):
 
 
 class Verdict(str):
-    """Equal to "feasible", "marginal", "no signal" or "too few labels". `text` says why, and what to do next."""
+    """Equal to "feasible", "marginal", "no signal" or "too few labels".
+
+    `text` says why, and what to do next, in a paragraph. `brief` has it in parts, for the app and the report.
+    """
 
     text: str
+    brief: Brief
 
     @classmethod
-    def of(cls, word: str, *sentences: str) -> Self:
+    def of(cls, word: str, brief: Brief, *sentences: str) -> Self:
         verdict = cls(word)
-        verdict.text = " ".join(filter(None, sentences))
+        verdict.brief, verdict.text = brief, _joined(*sentences)
         return verdict
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
 
 
 def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Verdict:
     """The one place where a verdict is made. None is stored, so none can go stale."""
-    score, needed, least = evaluation.score, evaluation.needed(target), kind.scores.min_labels
+    least = kind.scores.min_labels
     labels = f"{evaluation.n_labels:,} {kind.wording.labels_name}"
     if evaluation.n_labels < least:
+        why = f"With {labels}, a good model can't be told from a lucky one."
+        hinge = f"It takes at least {least}, and better {COMFORTABLE * least}."
+        brief = Brief("Too few labels to tell", why, hinge, NextStep.MORE_LABELS)
         return Verdict.of(
-            "too few labels",
-            f"With {labels}, a good model can't be told from a lucky one.",
-            f"Get at least {least}, and better {COMFORTABLE * least}, then train again.",
+            "too few labels", brief, why, f"Get at least {least}, and better {COMFORTABLE * least}, then train again."
         )
     if evaluation.signal < CLEAR_SIGNAL:
-        few = evaluation.n_labels < COMFORTABLE * least
-        return Verdict.of(
-            "no signal",
-            f"On held-out rows the model did no better than {kind.wording.baseline}, as far as {labels} can show.",
-            "More labels may yet reveal a pattern; otherwise look" if few else "Look",
-            "for columns that say more about the label.",
-        )
+        why = f"On held-out rows the model did no better than {kind.wording.baseline}, as far as {labels} can show."
+        if evaluation.n_labels < COMFORTABLE * least:
+            brief = Brief("No signal so far", why, "More labels may yet reveal a pattern.", NextStep.MORE_LABELS)
+            look = "More labels may yet reveal a pattern; otherwise look"
+        else:
+            brief = Brief(
+                "No signal in these columns", why, "More labels are unlikely to change that.", NextStep.BETTER_COLUMNS
+            )
+            look = "Look"
+        return Verdict.of("no signal", brief, why, look, "for columns that say more about the label.")
+    return _judge_pattern(evaluation, kind, target, labels)
+
+
+def _judge_pattern(evaluation: Evaluation, kind: Kind, target: float | None, labels: str) -> Verdict:
+    """The verdict on a model that has clearly learned something from these `labels`."""
+    score, needed = evaluation.score, evaluation.needed(target)
     title = kind.scores.metrics[evaluation.headline]
-    against = f"{evaluation.baseline:.2f} for guessing"
+    against = f"{number(evaluation.baseline)} for guessing"
     if evaluation.comparison is not None:
-        against += f" and {evaluation.comparison:.2f} for an ordinary model with its threshold chosen as ours is"
+        against += f" and {number(evaluation.comparison)} for an ordinary model with its threshold chosen as ours is"
     serious = [finding for finding in evaluation.findings if finding.serious]
     rests_on_rules = any(isinstance(finding, RestsOnRules) for finding in serious)
     claim = "would, if your rules were a fair guide, be" if rests_on_rules and not evaluation.basis else "should be"
-    expectation = (
-        f"{title} on new rows {claim} about {score.value:.2f} ({score.low:.2f} to {score.high:.2f}), against {against}."
-    )
+    interval = f"{number(score.low)} to {number(score.high)}"
+    expectation = f"{title} on new rows {claim} about {number(score.value)} ({interval}), against {against}."
+    everyday = in_everyday_terms(evaluation.estimates, kind.target.has_names)
+    if rests_on_rules and not evaluation.basis:
+        everyday = f"If your rules were a fair guide: {everyday}"
+    basis = evaluation.basis or f"That rests on {labels}{_premise(evaluation, kind)}."
     if score.value <= evaluation.baseline:
         advice = f"see what a check on the data ({serious[0].check}) found" if serious else "look for better columns"
         pattern = f"The model has found a pattern, but it scores no better than guessing: {advice}."
-        return Verdict.of("no signal", expectation, evaluation.basis, pattern)
+        step = NextStep.SETTLE_FINDING if serious else NextStep.BETTER_COLUMNS
+        brief = Brief("No signal to use: it does no better than guessing", everyday, basis, step, expectation)
+        return Verdict.of("no signal", brief, expectation, evaluation.basis, pattern)
 
-    basis = evaluation.basis or f"That rests on {labels}{_premise(evaluation, kind)}."
     bar = f"our default bar of {needed:.2f}" if target is None else f"the {needed:.2f} that you need"
     whose_bar = OUR_BAR if target is None else ""
+    word, hinge = "marginal", basis
+    step = NextStep.CHECK_MORE if evaluation.basis else NextStep.CHECK
     if score.high < needed:
+        headline, step = "Marginal: there is a pattern, but it is not enough", NextStep.BETTER_COLUMNS
         advice = f"There is a pattern, but the score falls short of {bar}: look for better columns or more labels."
     elif lasting := [finding for finding in serious if finding.lasting]:
-        advice = f"A check on the data ({lasting[0].check}) puts that in doubt, and no spot check can settle it."
+        headline, step = "Marginal: the score may be too good to be true", NextStep.SETTLE_FINDING
+        hinge = advice = (
+            f"A check on the data ({lasting[0].check}) puts that in doubt, and no spot check can settle it."
+        )
         whose_bar = ""
     elif rests_on_rules:
-        advice = "Agreement with your rules is not accuracy, and only true labels can confirm this: check some rows."
-        whose_bar = ""
+        headline = "Marginal until true labels confirm it"
+        hinge = "Agreement with your rules is not accuracy, and only true labels can confirm this"
+        hinge, advice, whose_bar = f"{hinge}.", f"{hinge}: check some rows.", ""
     elif serious:
-        advice = f"A check on the data ({serious[0].check}) puts that in doubt: read its finding, and do a spot check."
-        whose_bar = ""
+        headline = "Marginal: the score is in doubt"
+        hinge = f"A check on the data ({serious[0].check}) puts that in doubt"
+        hinge, advice, whose_bar = f"{hinge}.", f"{hinge}: read its finding, and do a spot check.", ""
     elif score.low < needed:
-        advice = f"It may or may not reach {bar}. {_what_would_settle(evaluation, title, needed)}"
+        headline, hinge = "Marginal: it may or may not be good enough", _what_would_settle(evaluation, title, needed)
+        advice = f"It may or may not reach {bar}. {hinge}"
+    elif evaluation.basis:
+        word, headline, step = "feasible", "Feasible, going by true labels", NextStep.USE
+        advice = f"It clears {bar}, so go ahead."
     else:
-        confirm = "" if evaluation.basis else ", and confirm it with a spot check"
-        return Verdict.of("feasible", expectation, basis, f"It clears {bar}, so go ahead{confirm}.", whose_bar)
-    return Verdict.of("marginal", expectation, basis, advice, whose_bar)
+        word, headline = "feasible", "Feasible, as far as weak labels can show"
+        advice = f"It clears {bar}, so go ahead, and confirm it with a spot check."
+    brief = Brief(headline, everyday, hinge, step, _joined(expectation, f"It is judged against {bar}.", whose_bar))
+    return Verdict.of(word, brief, expectation, basis, advice, whose_bar)
 
 
 def _premise(evaluation: Evaluation, kind: Kind) -> str:

@@ -187,6 +187,16 @@ class Kind(ABC, Generic[Labels]):
     def weaken(self, truth: Truth, sliders: Mapping[str, float], rng: np.random.Generator) -> Labels:
         """Weak labels made from true ones."""
 
+    def weaken_grouped(
+        self,
+        truth: Truth,
+        sliders: Mapping[str, float],
+        rng: np.random.Generator,
+        find_groups: Callable[[], np.ndarray | None],
+    ) -> Labels:
+        """`weaken`, for a table whose rows may come in groups. They matter only to labels that tie rows together."""
+        return self.weaken(truth, sliders, rng)
+
     @abstractmethod
     def degrade(self, labels: Labels, share: float, rng: np.random.Generator) -> Labels:
         """The same rows with about this share of the labelling effort."""

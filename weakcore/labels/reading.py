@@ -14,6 +14,7 @@ from weakcore.settings import Marks
 from weakcore.tables.cells import read_flags, read_keys
 from weakcore.tables.sets import read_sets
 from weakcore.tables.table import Table
+from weakcore.wording import count
 
 
 class Truth(NamedTuple):
@@ -41,8 +42,8 @@ def read_bag_ids(table: Table, column: str | None) -> np.ndarray:
     bag = read_keys(table.cells(column))
     if (blank := np.flatnonzero(bag < 0)).size:
         raise InputError(
-            f"The bag id in {column!r} is blank on {len(blank):,} rows, first on row {blank[0] + 1:,} of the data. "
-            "Give every row its bag's id; if it is written once for each bag, fill it down."
+            f"The bag id in {column!r} is blank on {count(len(blank), 'row')}, first on row {blank[0] + 1:,} of the "
+            "data. Give every row its bag's id; if it is written once for each bag, fill it down."
         )
     return bag
 

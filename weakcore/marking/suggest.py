@@ -18,12 +18,16 @@ from weakcore.tables.table import Table
 
 MOST_ROWS, MOST_CELLS = 5_000, 1_000_000
 """A head of this size is read in a fraction of a second."""
+CLEAR = 2
+"""The strength of a guess that has two clues, such as a column's contents and its name."""
 TRUTH_NAME = re.compile(r"(?i)^(true|truth|actual|gold|ground.?truth)([\W_]|$)|[\W_]truth$")
 
 
 class Suggestion(NamedTuple):
     spec: Spec
     reason: str
+    is_clear: bool
+    """It is safe to train on without a look at the labels."""
 
 
 def suggest(table: Table) -> dict[str, Suggestion]:
@@ -36,7 +40,7 @@ def suggest(table: Table) -> dict[str, Suggestion]:
     for method, guess in sorted(guesses, key=lambda pair: -pair[1].strength):
         if method not in best:
             spec = Spec(method=method, label=guess.marks.label, bag=guess.marks.bag)
-            best[method] = Suggestion(_with_truth(head, spec, truth), guess.reason)
+            best[method] = Suggestion(_with_truth(head, spec, truth), guess.reason, guess.strength >= CLEAR)
     return best
 
 

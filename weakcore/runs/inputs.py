@@ -11,6 +11,7 @@ from msgspec import structs
 
 from weakcore.checking.answers import TrueLabels
 from weakcore.errors import InputError
+from weakcore.evaluation.checks.repeats.grouping import group_by_named_id
 from weakcore.evaluation.time.column import TimeChoice, read_time_choice
 from weakcore.labels import KINDS
 from weakcore.labels.likelihood import WeakLabels
@@ -68,7 +69,8 @@ def _weakened(table: Table, spec: Spec, chosen: dict[str, float]) -> TableLabels
                 f"{slider.title} is {sliders[name]:g}, but must be from {slider.low:g} to {slider.high:g}."
             )
     truth = kind.target.read(table, spec, None)
-    labels = kind.weaken(truth, sliders, np.random.default_rng([spec.settings.seed, 1]))
+    rng = np.random.default_rng([spec.settings.seed, 1])
+    labels = kind.weaken_grouped(truth, sliders, rng, lambda: _named_groups(table, spec))
     return TableLabels(labels, kind.complete_truth(truth, labels))
 
 
@@ -104,6 +106,18 @@ def _groups(table: Table, spec: Spec) -> np.ndarray | None:
         return None
     keys = (read_keys(table.cells(key)) for key in table.label_keys(spec.label) if key not in spec.keep)
     return next((codes for codes in keys if codes.max() + 1 < (codes >= 0).sum()), None)
+
+
+def _named_groups(table: Table, spec: Spec) -> np.ndarray | None:
+    """The groups that the user names or, failing that, those of a repeating id, by which training will group."""
+    groups = _groups(table, spec)
+    if (
+        groups is None
+        and spec.settings.grouping
+        and (found := group_by_named_id(feature_frame(table, spec), spec.keep))
+    ):
+        return found.codes
+    return groups
 
 
 def fit_inputs(table: Table, spec: Spec) -> FitInputs:

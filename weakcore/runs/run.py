@@ -78,8 +78,8 @@ class Run(Struct, frozen=True, dict=True, eq=False, kw_only=True):
             raise ValueError("the run's parts disagree")
 
     def with_choices(self, threshold: float | None, target: float | None, answers: Answers) -> Run:
-        """The run with what the user has set since training. Without a new target, the spec's stays."""
-        settings = structs.replace(self.spec.settings, target=self.target if target is None else target)
+        """The run with what the user has set since training. Without a new target, the spec's stays; 0 clears it."""
+        settings = structs.replace(self.spec.settings, target=self.target if target is None else target or None)
         spec = structs.replace(self.spec, settings=settings)
         run = self if answers == self.answers else self.with_answers(answers)
         return structs.replace(run, spec=spec, user_threshold=threshold)

@@ -110,8 +110,7 @@ class Workspace:
         The folder gets its name once it is whole.
         """
         self.create()
-        copies = [other.saved.copy for other in self.projects() if other.saved.name == saved.name]
-        saved = replace(saved, copy=max(copies, default=0) + 1)
+        saved = self._as_next_copy(saved)
         folder = self.folder / new_id()
         partial = partial_path(folder)
         try:
@@ -126,6 +125,22 @@ class Workspace:
         finally:
             shutil.rmtree(partial, ignore_errors=True)
         return self.open(folder.name)
+
+    def _as_next_copy(self, saved: Saved) -> Saved:
+        copies = [other.saved.copy for other in self.projects() if other.saved.name == saved.name]
+        return replace(saved, copy=max(copies, default=0) + 1)
+
+    def take_over(self, other: Workspace) -> None:
+        """Move another visitor's tables and uploaded runs here."""
+        self.create()
+        self.uploaded_runs.folder.mkdir(exist_ok=True)
+        for project_id in other.ids():
+            with suppress(InputError):  # a damaged table moves as it is
+                project = other.open(project_id)
+                project.save(self._as_next_copy(project.saved))
+            (other.folder / project_id).rename(self.folder / project_id)
+        for path in other.uploaded_runs.folder.glob(f"{ID_PATTERN}.*"):
+            path.rename(self.uploaded_runs.folder / path.name)
 
     def reread(self, project: Project, options: ReadOptions, training: bool = False) -> Project:
         """The project with its file read another way.

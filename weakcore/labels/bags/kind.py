@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import ClassVar
 
@@ -108,6 +108,19 @@ class BagsKind(Kind[Bags]):
         bag = rng.permutation(len(truth.known)) // max(1, round(sliders["size"]))
         return Bags.from_rows(truth.values, bag)
 
+    def weaken_grouped(
+        self,
+        truth: Truth,
+        sliders: Mapping[str, float],
+        rng: np.random.Generator,
+        find_groups: Callable[[], np.ndarray | None],
+    ) -> Bags:
+        """Random bags would chain all the groups into one, and leave nothing to hold out."""
+        at_random = self.weaken(truth, sliders, rng)
+        if (groups := find_groups()) is None:
+            return at_random
+        return Bags.from_rows(truth.values, _pack_groups(groups, int(at_random.sizes.max()), rng))
+
     def degrade(self, labels: Bags, share: float, rng: np.random.Generator) -> Bags:
         merged = (rng.permutation(len(labels.sizes)) * share).astype(int)
         return replace(Bags.from_rows(labels.observed, merged[labels.bag]), weight=labels.weight)
@@ -123,6 +136,27 @@ class BagsKind(Kind[Bags]):
 
     def complete(self, labels: Bags, posterior: np.ndarray, threshold: float) -> np.ndarray:
         return self.finds(labels, posterior) | (posterior > threshold)
+
+
+def _pack_groups(groups: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's bag, of at most `size` rows. A bag holds whole groups, or part of one that is too large for a bag.
+
+    `groups` are (n,) codes, with -1 for a row that is in none. They are packed in random order, by next fit.
+    """
+    alone = groups.max() + 1 + np.arange(len(groups))
+    _, group, counts = np.unique(np.where(groups < 0, alone, groups), return_inverse=True, return_counts=True)
+    first_slot, slot = np.zeros(len(counts), int), 0  # bag b has the slots from b * size
+    for one in rng.permutation(len(counts)):
+        if slot % size + counts[one] > size:
+            slot += -slot % size
+        first_slot[one] = slot
+        slot += counts[one]
+        if counts[one] > size:
+            slot += -slot % size
+    shuffled = rng.permutation(len(group))
+    by_group = shuffled[np.argsort(group[shuffled], kind="stable")]
+    place_in_group = np.argsort(by_group) - (np.cumsum(counts) - counts)[group]
+    return (first_slot[group] + place_in_group) // size
 
 
 def _is_constant_in_bags(flags: np.ndarray, bag: np.ndarray, scattered: bool) -> bool:

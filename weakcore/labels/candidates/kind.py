@@ -17,6 +17,7 @@ from weakcore.labels.reading import Truth, apply_edits, read_matrix
 from weakcore.labels.targets import MULTICLASS
 from weakcore.settings import Marks
 from weakcore.tables.table import Table
+from weakcore.wording import count
 
 NAME_STRENGTH = 1.7
 """More than for tags, so that "candidate_labels" is read as candidates."""
@@ -70,7 +71,7 @@ class CandidatesKind(Kind[Candidates]):
         sizes = labels.set_sizes
         text = (
             f"{labels.n_outputs:,} classes; {sizes.mean():.1f} candidates a row on average; "
-            f"{(sizes == 1).sum():,} rows have just one"
+            f"{count((sizes == 1).sum(), 'row')} with just one"
         )
         if unlabelled := labels.n_rows - labels.n_labels:
             text += f"; {unlabelled:,} could be any class"

@@ -18,6 +18,7 @@ from weakcore.labels.targets import MULTILABEL
 from weakcore.settings import Marks
 from weakcore.tables.cells import yes_and_no
 from weakcore.tables.table import Table
+from weakcore.wording import count
 
 NAME_STRENGTH = 1.4
 """Less than for candidate sets, as "label" is in the names of both."""
@@ -105,7 +106,7 @@ class TagsKind(RecordedKind[Tags]):
         sizes = labels.observed.sum(axis=1)
         text = (
             f"{labels.n_outputs:,} tags, recorded {sizes.sum():,} times; {sizes.mean():.1f} a row; "
-            f"{(sizes == 0).sum():,} rows have none"
+            f"{count((sizes == 0).sum(), 'row')} with none"
         )
         return Summary(text, "Tags on a row", size_histogram(sizes))
 

@@ -20,6 +20,7 @@ from weakcore.splits.groups import join_groups
 from weakcore.tables.cells import read_keys
 from weakcore.tables.names import find_columns
 from weakcore.tables.text import quoted
+from weakcore.wording import count
 
 MIN_JOINED_SHARE = 0.05
 """A search by likeness counts only if it joins this share of the rows beyond what is together already."""
@@ -73,7 +74,9 @@ def find_repeats(
     groups = join_groups(given, find_copies(X, features.source, unit, rng)[unit])
     findings: list[Finding] = []
     if n_copies := _n_joined(given, groups):
-        findings.append(Duplicates(f"{n_copies:,} rows repeat another row. {_KEPT_TOGETHER}"))
+        findings.append(
+            Duplicates(f"{count(n_copies, 'row')} repeat{'s' * (n_copies == 1)} another row. {_KEPT_TOGETHER}")
+        )
 
     def join(found: np.ndarray) -> int:
         """Take in these groups if they are worth it, and say how many rows they join."""
