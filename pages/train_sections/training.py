@@ -37,9 +37,11 @@ def start() -> None:
     def work(on_event: Callable[[Any], None], cancel: Event) -> str:
         from weakcore.runs.train import train
         from weakcore.storage.archive import dumps
+        from weakcore.storage.table_answers import Question, TableAnswers
 
         on_event(labels)
-        run = train(table, spec, on_event, cancel)
+        answers = TableAnswers(project, Question.of(spec, labels.classes)).read()
+        run = train(table, spec, on_event, cancel, answers=answers)
         return project.runs.add(dumps(run), title(spec)).id
 
     state.choose_run(None)

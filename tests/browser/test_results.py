@@ -29,20 +29,20 @@ def test_from_verdict_to_report(visitor, tmp_path):
     assert f"{scored.prediction.sum():,}" == flagged
     assert scored.probability[scored.prediction == 1].min() >= 0.99
 
-    grid = visitor.go("Next steps").main.locator("[class*=st-key-answer-rows-] .dvn-scroller")
+    grid = visitor.go("Check").click("Table", "radio").main.locator("[class*=st-key-answer-rows-] .dvn-scroller")
     for answered, word in enumerate(["yes", "no"], 1):
         grid.dblclick(position={"x": 110, "y": ROW_HEIGHT * (answered + 0.5)}, delay=50)
         page.get_by_role("option", name=word, exact=True).click()
-        visitor.sees(f"{answered} of 100 answered").settle()
-    sheet = pd.read_csv(visitor.click("Answer in a spreadsheet").download("Download the sample"))
+        visitor.sees(f"{answered} answered").settle()
+    sheet = pd.read_csv(visitor.click("Spreadsheet").download("Download the rows"))[:100]
     assert sheet.weakcore_answer.dropna().tolist() == ["yes", "no"]
     sheet["weakcore_answer"] = spam.true_spam[sheet.weakcore_row - 1].to_numpy()
     sheet.to_csv(tmp_path / "answers.csv", index=False)
     page.locator("[class*=st-key-answers-] input[type=file]").set_input_files(tmp_path / "answers.csv")
-    visitor.sees("100 of 100 answered").sees("The answers agree").settle()
+    visitor.sees("100 answered").sees("The answers agree").settle()
     page.keyboard.press("Escape")
 
-    visitor.click("Vary the prior", "tab").click("Run the sweep").sees("(this run)")
+    visitor.go("Next steps").click("Vary the prior", "tab").click("Run the sweep").sees("(this run)")
     report = shutil.copy(visitor.open("results").download("Download the report"), tmp_path / "report.html")
     visitor.context.set_offline(True)
     page.goto(report.as_uri())

@@ -1,4 +1,4 @@
-"""Every tab of Results, Next steps and Compare, without a browser."""
+"""Every tab of Results, Check, Next steps and Compare, without a browser."""
 
 from pathlib import Path
 
@@ -59,20 +59,18 @@ def reports(rows, marked):
     return pd.DataFrame({"x": x, "reported": np.where((x > 0) & (np.cumsum(x > 0) <= marked), "yes", "")})
 
 
-def test_every_tab_with_a_spot_check(case):
+def test_every_tab_with_answers(case):
     table, run, truth = case
     run = replace(run, measured=None)  # a complete column of true labels would outrank the answers
     project = Workspace(SECRET).add((FOLDER / table.name).read_bytes(), Saved(name=table.name))
     rows = Review(run.fit).sample(100)
     given = from_values(run.model.classes, rows, ~truth[rows] if truth.shape[1] == 1 else np.roll(truth[rows], 1, 1))
-    project.runs.annotate(
-        project.runs.add(dumps(run), "A run").id, answers={row: answer.names for row, answer in given.items()}
-    )
+    project.runs.annotate(project.runs.add(dumps(run), "A run").id, answers=given)
     tabs = tour(run.spec.method)
     assert "Feasible" not in tabs["Scores"]
     assert "contradict the assumptions" in tabs["Scores"]
     assert run.kind.wording.finds_text in said(visit("use"))
-    assert "rests on them alone" in tabs["Spot check"]
+    assert "rests on them alone" in said(visit("check"))
 
 
 def test_an_uploaded_run_shows_what_it_can(trained):
@@ -83,7 +81,7 @@ def test_an_uploaded_run_shows_what_it_can(trained):
     brief = run.verdict().brief
     assert all(part in tabs["Scores"] for part in (brief.headline, brief.everyday, brief.hinge, brief.step.value))
     assert run.kind.wording.finds_text in said(visit("use"))
-    assert "which this part needs" in tabs["Spot check"]
+    assert "which this part needs" in said(visit("check"))
 
 
 @pytest.mark.parametrize("preset", ["quick", "published"])

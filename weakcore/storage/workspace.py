@@ -163,7 +163,7 @@ class Workspace:
         }
         new = replace(new, specs=specs, joins={})
         marks_lost = any(row not in moves for spec in old.specs.values() for row in spec.edits)
-        if training or marks_lost or old.joins or project.runs.all():
+        if training or marks_lost or old.joins or project.has_results:
             return self.add(project.source.read_bytes(), new, cells)
         if cells is not None:
             save_cells(cells_path(project.folder, options), cells)
