@@ -86,7 +86,9 @@ def print_coverage(results: pd.DataFrame, by: str) -> None:
     columns = [(of, stage) for of in ("Score", "Hits") for stage in stage_names]
     shares = results.pivot_table("holds", by, ["of", "stage"], sort=False).reindex(columns=columns)
     lines = [[by, *map(", ".join, columns)], ["---"] * (len(columns) + 1)]
-    lines += [[str(name), *(f"{share:.0%}" for share in row)] for name, row in shares.iterrows()]
+    lines += [
+        [str(name), *("" if np.isnan(share) else f"{share:.0%}" for share in row)] for name, row in shares.iterrows()
+    ]
     print(*(f"| {' | '.join(line)} |" for line in lines), sep="\n", end="\n\n")
 
 

@@ -101,7 +101,7 @@ class Trial(NamedTuple):
     verdict: str
     estimate: Estimate
     checked: Estimate
-    """After a spot check."""
+    """After checking rows."""
 
 
 def run_trial(cell: Cell, rows: int, seed: int, preset: str) -> Trial:

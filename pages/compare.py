@@ -47,7 +47,7 @@ answered = {name: str(len(one.true_labels.rows)) for name, one in runs.items()}
 rows = [{"": "Verdict"} | {name: one.verdict().capitalize() for name, one in runs.items()}, *differing]
 own_cuts = {name: one.kind.target.cut_in_force(one.model.threshold) for name, one in runs.items()}
 rows += [{"": "Model's threshold"} | {name: f"{cut:.2f}" for name, cut in own_cuts.items()}] * any(own_cuts.values())
-rows += [{"": "Spot-check answers"} | answered] * any(len(one.true_labels.rows) for one in runs.values())
+rows += [{"": "True labels"} | answered] * any(len(one.true_labels.rows) for one in runs.values())
 rows += [{"": title} | {name: estimate(one, metric) for name, one in runs.items()} for metric, title in metrics.items()]
 reviewing.show_rows(rows, "Each run's verdict, the settings that differ, and its scores")
 same = "Settings that are not listed are the same." if differing else "These runs have the same settings."

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.labels_sections import groups, kinds, rows, rules, time
+from pages.labels_sections import groups, kinds, known, rows, rules, time
 from pages.shared import new_rules, specs, state, uploads
 from pages.shared.breakdown import show_breakdown
 from pages.shared.chart import chart
@@ -68,6 +68,7 @@ with left:
             kinds.pick_columns("truth", "True labels (optional)", kind.target.has_names, hint)
     with first if what_if else second:
         groups.choose(spec)
+    known.pick_known()
     time.pick_time()
 
 labels, breakdown, said = None, None, "Nothing to learn from yet"

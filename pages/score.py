@@ -123,7 +123,7 @@ def show_scores(run: Run, notes: RunNotes, file: FileToScore) -> None:
             with st.spinner("Scoring"):
                 scores = memory.remember(
                     "scores",
-                    (asked, notes.threshold),
+                    (asked, notes),
                     lambda: score_table(run, table, notes.threshold, accept_changes=True),
                 )
         except InputError as error:
@@ -131,9 +131,7 @@ def show_scores(run: Run, notes: RunNotes, file: FileToScore) -> None:
             return
         positive = "" if run.kind.target.has_names else f", {scores['prediction'].sum():,} of them predicted positive"
         cut = "" if notes.threshold is None else f" at your threshold of {notes.threshold:.2f}"
-        flagged = memory.remember(
-            "flagged", (asked, notes.threshold), lambda: describe_flagged(run, scores, notes.threshold)
-        )
+        flagged = memory.remember("flagged", (asked, notes), lambda: describe_flagged(run, scores, notes.threshold))
         st.markdown(f"Scored **{count(len(scores), 'row')}**{positive}{cut}. {plain(flagged)}")
         st.caption(f"{uploads.size(table)}. {plain(' '.join(table.notes))}")
         if comparison.drifted:
@@ -178,7 +176,7 @@ with right:
 
 if chosen is not None:
     _, store, notes = runs[chosen]
-    run = tab_memory.memory().remember("run", chosen, lambda: store.load(notes.id))
+    run = tab_memory.memory().remember("run", notes, lambda: store.open(notes))
     needed = run.model.features.columns
     right.caption(
         f"The run needs {count(len(needed), 'column')}: {plain(', '.join(needed[:12]))}{' …' * (len(needed) > 12)}"

@@ -57,7 +57,7 @@ def more_settings() -> None:
 def show_finished() -> None:
     notes, run = state.need_run()
     estimate, score = run.evaluation.score, run.headline_title
-    checked = " with your spot check" if run.update.counts else ""
+    checked = " with your true labels" if run.update.counts else ""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":material/flag: **Training finished: {run.verdict()}.** {score} is estimated at "

@@ -80,7 +80,7 @@ class WholeBagsDiffer(Finding, frozen=True, tag="bags, not rows"):
     """Bags can be told apart in a way that doesn't show which of their rows are positive."""
 
 
-class SpotCheckDisagrees(Finding, frozen=True, tag="spot check"):
+class AnswersDisagree(Finding, frozen=True, tag="spot check"):
     """True labels contradict the estimates."""
 
 

@@ -12,7 +12,7 @@ from pages.use_sections import ranked_list
 from weakcore.analysis.answers import from_truth
 from weakcore.analysis.progress import Progress
 from weakcore.charts.progress import progress_chart
-from weakcore.charts.tables import number, span, spot_check_text
+from weakcore.charts.tables import answers_text, number, span
 from weakcore.checking.advice import BATCH, advise
 from weakcore.checking.update import LEAST_ANSWERS
 from weakcore.runs.run import Run
@@ -62,7 +62,7 @@ def _doubts(run: Run) -> None:
     if not update.counts:
         st.markdown(f"The answers start to count at {LEAST_ANSWERS}.")
         return
-    (st.warning if update.objections else st.markdown)(plain(spot_check_text(run)))
+    (st.warning if update.objections else st.markdown)(plain(answers_text(run)))
     n_unsure = sum(answer.names is None for answer in run.answers.values())
     if n_unsure > MOST_UNSURE * len(run.answers):
         st.warning(

@@ -8,13 +8,14 @@ from pages.shared import columns, reviewing, specs, state
 from pages.shared.chart import chart
 from pages.shared.reviewing import OpenRun
 from pages.shared.text import plain
+from weakcore.analysis.answers import write_answers
 from weakcore.analysis.trade_off import trade_off, trade_off_curve
 from weakcore.charts import bias, tables
 from weakcore.charts.decisions import threshold_chart
 from weakcore.charts.results import blend_chart, influence_chart
 from weakcore.charts.timeline import timeline_chart
-from weakcore.findings import GiveAway, OverTime, SpotCheckDisagrees
-from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
+from weakcore.findings import AnswersDisagree, GiveAway, OverTime
+from weakcore.runs.command import ANSWERS_FILE, EDITS_FILE, repeat_command, write_edits
 from weakcore.storage.run_store import NO_TARGET
 from weakcore.wording import count
 
@@ -42,7 +43,7 @@ def target(opened: OpenRun, label: str) -> None:
 def findings(opened: OpenRun) -> None:
     """Only those that bear on the verdict, or change what was learned from. The rest are under Scores."""
     for finding in opened.run.evaluation.findings:
-        if finding.serious or isinstance(finding, SpotCheckDisagrees):
+        if finding.serious or isinstance(finding, AnswersDisagree):
             st.warning(plain(finding.text), icon=":material/warning:")
     if given_away := [f for f in opened.run.evaluation.findings if isinstance(f, GiveAway) and not f.serious]:
         more = f" The same goes for {count(len(given_away) - 1, 'more column')}." if len(given_away) > 1 else ""
@@ -159,11 +160,15 @@ def learners(opened: OpenRun) -> None:
 def repeat(opened: OpenRun) -> None:
     run = opened.run
     beside = f", with {EDITS_FILE} (the rows that you marked) beside it" * bool(run.spec.edits)
-    files = " and ".join([run.source.name, *(join.file for join in run.source.joins)])
+    files = " and ".join(
+        [run.source.name, *(join.file for join in run.source.joins), *[ANSWERS_FILE] * bool(run.answers)]
+    )
     st.markdown(f"Run this in the folder that holds {plain(files)}{beside}.")
     st.code(repeat_command(run), language=None, wrap_lines=True)
     cut = "" if opened.run.user_threshold is None else f" --threshold {opened.run.user_threshold:g}"
     st.markdown(f"Add `--out run.weakcore` to keep the run. Then `weakcore predict{cut}` scores other files with it.")
     if run.spec.edits:
         st.download_button(f"Download {EDITS_FILE}", lambda: write_edits(run), EDITS_FILE, on_click="ignore")
+    if run.answers:
+        st.download_button(f"Download {ANSWERS_FILE}", lambda: write_answers(run), ANSWERS_FILE, on_click="ignore")
     st.markdown("**How the file was read**\n" + "\n".join(f"- {plain(note)}" for note in run.source.notes))

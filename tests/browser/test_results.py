@@ -47,7 +47,7 @@ def test_from_verdict_to_report(visitor, tmp_path):
     visitor.context.set_offline(True)
     page.goto(report.as_uri())
     expect(page.get_by_role("heading", level=1)).to_contain_text("Marginal")
-    for text in ("Spot check of 100 rows", "If the prior were different", "At a threshold of 0.99"):
+    for text in ("What 100 true labels show", "If the prior were different", "At a threshold of 0.99"):
         expect(page.get_by_text(text, exact=False).filter(visible=True).last).to_be_visible()
     expect(page.locator("pre")).to_have_text(re.compile(r"^weakcore train pu_spam\.csv --method pu .*--target 0\.999"))
     expect(page.locator("#prior .scatterlayer .trace")).to_have_count(4)

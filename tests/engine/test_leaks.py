@@ -195,7 +195,7 @@ def test_complete_labels_that_many_columns_tell_raise_none():
     assert PUClassifier(preset="quick").fit(frame, marked).verdict_ == "feasible"
 
 
-def test_no_spot_check_clears_a_leak_that_was_put_back():
+def test_no_answer_clears_a_leak_that_was_put_back():
     make = Columns()
     marked = make.some(0.3)
     frame = make.table(reviewer=np.where(marked, "al", None), label=marked)

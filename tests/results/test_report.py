@@ -36,9 +36,9 @@ def test_the_report_has_the_verdict_and_what_the_user_added(case, tmp_path):
     for part in (*verdict, *run.kind.wording.assumptions, *table.notes, *run.model.features.left_out):
         assert part in text
 
-    given = answers.from_truth(run, table, run.rows_to_check(100).order)
+    given = answers.from_truth(run, table, run.rows_to_check(100).by_row)
     text = prose(report_html(run.with_choices(0.75, 0.999, given)))
-    for part in ("<h1>Marginal", "Spot check of 100 rows", "At a threshold of 0.75", "--target 0.999"):
+    for part in ("<h1>Marginal", "What 100 true labels show", "At a threshold of 0.75", "--target 0.999"):
         assert part in text
 
 

@@ -10,6 +10,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from weakcore.analysis.answers import write_answers
 from weakcore.analysis.beliefs import Beliefs
 from weakcore.analysis.learning_curves import LearningCurves
 from weakcore.analysis.sweeps import Sweep
@@ -18,7 +19,7 @@ from weakcore.charts import bias, complement, decisions, results, tables
 from weakcore.charts.curves import curve_chart
 from weakcore.charts.timeline import timeline_chart
 from weakcore.learners.families import family_of
-from weakcore.runs.command import EDITS_FILE, repeat_command, write_edits
+from weakcore.runs.command import ANSWERS_FILE, EDITS_FILE, repeat_command, write_edits
 from weakcore.runs.run import Run
 
 
@@ -34,7 +35,7 @@ def report_html(run: Run, finished: Mapping[str, Sweep | LearningCurves] | None 
     if (true := run.true_scores.get(headline)) is not None:
         figures["true"] = curve_chart(run.points, headline, metric, true=True, step=step, final=true)
     if run.update.counts:
-        figures["spot"] = results.spot_check_chart(run)
+        figures["spot"] = results.answers_chart(run)
     if run.evaluation.by_bias:
         figures["bias"] = bias.bias_chart(run)
     if run.fit.timeline:
@@ -62,6 +63,7 @@ def report_html(run: Run, finished: Mapping[str, Sweep | LearningCurves] | None 
             flagged=Beliefs(run).flagged(run.threshold),
             command=repeat_command(run),
             edits=(EDITS_FILE, b64encode(write_edits(run)).decode()),
+            answers=(ANSWERS_FILE, b64encode(write_answers(run)).decode()),
             figures={name: json.loads(figure.to_json()) for name, figure in figures.items()},
             plotly=get_plotlyjs(),
         )

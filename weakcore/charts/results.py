@@ -64,7 +64,7 @@ def verdict_chart(run: Run) -> go.Figure:
     return found.add_annotation(x=need, y=1, yref="paper", yanchor="bottom", xanchor=side, text=text, showarrow=False)
 
 
-def spot_check_chart(run: Run) -> go.Figure:
+def answers_chart(run: Run) -> go.Figure:
     """The headline score by the weak labels, by the answers, and as the verdict takes it."""
     lines = {
         "Weak labels alone": (run.as_trained.fit.evaluation.score, WEAK.colour),

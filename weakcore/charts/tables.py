@@ -53,7 +53,7 @@ def score_rows(run: Run) -> Rows:
     for name, found in sorted(run.estimates.items(), key=lambda item: item[0] != run.evaluation.headline):
         row = {"Score": run.kind.scores.metrics[name], "Estimate": number(found.value), "90% interval": span(found)}
         if run.update.counts:
-            row["Before the spot check"] = span(run.as_trained.fit.evaluation.estimates[name])
+            row["Before the true labels"] = span(run.as_trained.fit.evaluation.estimates[name])
         if run.true_scores:
             row["True"] = number(run.true_scores[name]) if name in run.true_scores else ""
         rows.append(row | {"Meaning": MEANINGS.get(name, "")})
@@ -88,7 +88,7 @@ def sweep_rows(sweep: Sweep, run: Run) -> Rows:
     return rows
 
 
-def spot_check_text(run: Run) -> str:
+def answers_text(run: Run) -> str:
     """What the answers say about the assumptions, once there are enough."""
     update = run.update
     if update.objections:
@@ -113,8 +113,8 @@ def threshold_text(run: Run) -> str:
 def sweep_caveat(run: Run) -> str:
     """What to say ahead of any sweep."""
     if run.update.objections:
-        return "This goes by the weak labels, which your spot check contradicts. Trust the spot check. "
-    return "This goes by the weak labels alone, without your spot check. " * run.update.counts
+        return "This goes by the weak labels, which your true labels contradict. Trust those. "
+    return "This goes by the weak labels alone, without your true labels. " * run.update.counts
 
 
 def differing_settings(runs: Mapping[str, Run]) -> Rows:

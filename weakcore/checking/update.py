@@ -17,7 +17,7 @@ from weakcore.evaluation.intervals import Estimate, draw_scores, intervals
 from weakcore.evaluation.signal import CLEAR_SIGNAL
 from weakcore.evaluation.time.drift import with_drift
 from weakcore.evaluation.verdict import Evaluation
-from weakcore.findings import SpotCheckDisagrees
+from weakcore.findings import AnswersDisagree
 from weakcore.labels.likelihood import FullLabels
 from weakcore.labels.metrics import Confusion, Draws, binary_metrics, expected_auc
 from weakcore.labels.targets import Target
@@ -234,9 +234,7 @@ class Update:
             one if one.lasting or not overrules else structs.replace(one, serious=False) for one in weak.findings
         ]
         if self.objections:
-            findings.insert(
-                0, SpotCheckDisagrees(" ".join(["The answers contradict the assumptions.", *self.objections]))
-            )
+            findings.insert(0, AnswersDisagree(" ".join(["The answers contradict the assumptions.", *self.objections])))
         updated = structs.replace(
             weak,
             estimates=weak.estimates | self._with_drift(intervals(draws, self.before.held_out.unseen)),

@@ -129,7 +129,7 @@ def _judge_pattern(evaluation: Evaluation, kind: Kind, target: float | None, lab
     elif lasting := [finding for finding in serious if finding.lasting]:
         headline, step = "Marginal: the score may be too good to be true", NextStep.SETTLE_FINDING
         hinge = advice = (
-            f"A check on the data ({lasting[0].check}) puts that in doubt, and no spot check can settle it."
+            f"A check on the data ({lasting[0].check}) puts that in doubt, and checking rows can't settle it."
         )
         whose_bar = ""
     elif rests_on_rules:
@@ -139,7 +139,7 @@ def _judge_pattern(evaluation: Evaluation, kind: Kind, target: float | None, lab
     elif serious:
         headline = "Marginal: the score is in doubt"
         hinge = f"A check on the data ({serious[0].check}) puts that in doubt"
-        hinge, advice, whose_bar = f"{hinge}.", f"{hinge}: read its finding, and do a spot check.", ""
+        hinge, advice, whose_bar = f"{hinge}.", f"{hinge}: read its finding, and check a few rows.", ""
     elif score.low < needed:
         headline, hinge = "Marginal: it may or may not be good enough", _what_would_settle(evaluation, title, needed)
         advice = f"It may or may not reach {bar}. {hinge}"
@@ -148,7 +148,7 @@ def _judge_pattern(evaluation: Evaluation, kind: Kind, target: float | None, lab
         advice = f"It clears {bar}, so go ahead."
     else:
         word, headline = "feasible", "Feasible, as far as weak labels can show"
-        advice = f"It clears {bar}, so go ahead, and confirm it with a spot check."
+        advice = f"It clears {bar}, so go ahead, and confirm it by checking a few rows."
     brief = Brief(headline, everyday, hinge, step, _joined(expectation, f"It is judged against {bar}.", whose_bar))
     return Verdict.of(word, brief, expectation, basis, advice, whose_bar)
 
@@ -168,7 +168,7 @@ def _what_would_settle(evaluation: Evaluation, title: str, needed: float) -> str
         return "More true labels would narrow the range."
     prior = evaluation.estimates.get("prior")
     prior_is_given = prior is not None and prior.low == prior.high
-    settle = "A spot check" if prior_is_given else "A spot check, or the true share of positives if you know it,"
+    settle = "Checking rows" if prior_is_given else "Checking rows, or the true share of positives if you know it,"
     open_biases = sorted((under for under in evaluation.by_bias if under.is_open), key=lambda one: one.score.value)
     if open_biases and open_biases[0].score.value < needed <= open_biases[-1].score.value:
         worst, best = _under(open_biases[0]), _under(open_biases[-1])
@@ -178,7 +178,7 @@ def _what_would_settle(evaluation: Evaluation, title: str, needed: float) -> str
             f"That hinges on the share of positives, which could be anywhere from {prior.low:.1%} to {prior.high:.1%}. "
             f"{settle} would settle it."
         )
-    return "The labels are too few to say: a spot check or more of them would narrow the range."
+    return "The labels are too few to say: checking rows or adding labels would narrow the range."
 
 
 def _under(bias: UnderBias) -> str:

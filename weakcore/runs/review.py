@@ -1,4 +1,4 @@
-"""A spot check in a script: true labels that measure a fit, and don't change its model."""
+"""Checking rows in a script: true labels that measure a fit, and don't change its model."""
 
 from __future__ import annotations
 

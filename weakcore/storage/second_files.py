@@ -26,7 +26,7 @@ def add_second_file(workspace: Workspace, project: Project, join: Join, cells: C
     """Added columns are not learned from, so earlier runs stay valid unless rows are appended."""
     file_id = new_id()
     saved = replace(project.saved, joins=project.saved.joins | {file_id: join})
-    if join.appended and (training or project.runs.all()):
+    if join.appended and (training or project.has_results):
         return _copy(workspace, project, saved, {file_id: cells})
     save_cells(joined_path(project.folder, file_id), cells)
     project.save(saved)
@@ -43,7 +43,7 @@ def remove_last_file(workspace: Workspace, project: Project, training: bool) -> 
     marks_lost = any(
         (specs[method].edits, specs[method].rules) != (spec.edits, spec.rules) for method, spec in old.specs.items()
     )
-    if training or marks_lost or project.runs.all():
+    if training or marks_lost or project.has_results:
         return _copy(workspace, project, saved, {})
     project.save(saved)
     joined_path(project.folder, file_id).unlink(missing_ok=True)

@@ -53,7 +53,7 @@ class PositivesScores(RecordedScores[Positives]):
             text = (
                 "The marks were said to be random, but some kinds of positive seem to be marked far more often than "
                 "others. The model would then miss the others, and its estimates would not show it. Train again with "
-                "the marking unknown, or do a spot check."
+                "the marking unknown, or check a few rows."
             )
             findings.append(UnevenMarking(text, serious=True))
         return findings
@@ -70,7 +70,7 @@ def _check_for_step(labels: Positives, probability: np.ndarray) -> list[Finding]
     text = (
         "One kind of row is marked often, and beside it a broad range of rows seldom. The estimates take those to be "
         f"seldom positive, so that {prior:.0%} of all rows are. But they may be positives that get overlooked; then "
-        f"about {min(prior_if_so, 1):.0%} are, and the model misses many. The true share of positives or a spot check "
+        f"about {min(prior_if_so, 1):.0%} are, and the model misses many. The true share of positives or checking rows "
         "would settle it, as would knowing that the marks were made at random."
     )
     return [StepInMarks(text, serious=True)]
