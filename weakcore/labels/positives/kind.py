@@ -80,7 +80,8 @@ class PositivesKind(RecordedKind[Positives]):
         """The marked share as the prior, rounded up to three digits, since a lower one is refused."""
         marked = float(labels.recorded_share[0])
         digits = 2 - int(np.floor(np.log10(marked)))
-        return {"prior": float(np.ceil(round(marked * 10**digits, 6)) / 10**digits)}
+        scaled = round(marked * 10**digits, 6)  # or a float's error would take an exact share up a step
+        return {"prior": float(np.ceil(scaled) / 10**digits)}
 
     def read(self, table: Table, marks: Marks) -> Positives:
         return self.read_with_rules(table, marks, pd.DataFrame(index=pd.RangeIndex(len(table.frame))))
@@ -96,12 +97,13 @@ class PositivesKind(RecordedKind[Positives]):
                     f"A rule says {said[0]!r} where {rule}, but rules that mark positives can only say yes. "
                     "Choose “Labels that may be wrong” (--method noisy), where each rule casts votes."
                 )
-        flags = np.full(len(table.frame), -1)
+        flags = np.full(len(table.frame), -1)  # 1 for yes, 0 for no, -1 for blank
         if marks.label:
             cells = table.cells(one_column(marks.label, "The positive marks"))
             flags = read_flags(cells, marks.positive, others_are_no=False)
         is_marked = (flags == 1) | votes.notna().any(axis=1).to_numpy(bool)
-        is_marked[Positives.from_flags(flags, flags[:, None] == 1).said_no] = False
+        known_negatives = Positives.from_flags(flags, flags[:, None] == 1).said_no
+        is_marked[known_negatives] = False
         edited, _ = apply_edits(is_marked[:, None], ("1",), marks.edits)
         return Positives.from_flags(flags, edited[:, :1])
 
@@ -110,7 +112,8 @@ class PositivesKind(RecordedKind[Positives]):
             many_blanks, named = (flags < 0).mean() > MANY_BLANKS, bool(LABEL_NAME.search(name))
             if many_blanks or named:
                 reason = f"'{name}' marks some rows{' and leaves many blank' if many_blanks else ' as positive'}."
-                yield Guess(Marks(label=(name,)), reason, 0.5 + many_blanks + named)
+                strength = 0.5 + many_blanks + named  # any yes/no column is half a clue
+                yield Guess(Marks(label=(name,)), reason, strength)
         yield Guess(Marks(), "No column looks like a label, but you can mark positive rows yourself.", 0)
 
     def validate(self, labels: Positives) -> None:

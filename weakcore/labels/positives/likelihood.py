@@ -61,11 +61,11 @@ class Positives(Recorded):
         """
         f = scores[:, 0]
         row_share = self.weight / self.weight.sum()
-        marked_share = row_share * (self.observed / self.propensity)[:, 0]  # sums to π
+        positive_share = row_share * (self.observed / self.propensity)[:, 0]  # sums to π
         loss_as_negative = softplus(f)
         loss_as_positive = loss_as_negative - f
-        positive = float(marked_share @ loss_as_positive)
-        correction = float(marked_share @ loss_as_negative)
+        positive = float(positive_share @ loss_as_positive)
+        correction = float(positive_share @ loss_as_negative)
         unlabelled = float(row_share @ loss_as_negative)
         risk = positive - correction + unlabelled
         return {"positive": positive, "correction": correction, "unlabelled": unlabelled, "risk": risk}
@@ -77,11 +77,11 @@ class Positives(Recorded):
         The marked rows' term has no curvature, so the hessian is the bound (1 + s/c) / 4.
         """
         probability = expit(scores)
-        marked = self.observed / self.propensity
-        gradient = probability - marked
+        positive_weight = self.observed / self.propensity  # s / c: the positives that a row stands for
+        gradient = probability - positive_weight
         if settings.risk == "non-negative":
             terms = self.risk_terms(scores)
             if terms["unlabelled"] < terms["correction"]:
-                gradient = (marked - 1) * probability
+                gradient = (positive_weight - 1) * probability
         weight = self.weight[:, None]
-        return weight * gradient, weight * (1 + marked) / 4
+        return weight * gradient, weight * (1 + positive_weight) / 4

@@ -40,19 +40,22 @@ class TopPosterior(NamedTuple):
 
 
 def weigh_tops(hypotheses: Hypotheses) -> TopPosterior:
-    """Under random marking alone the likelihood is enough, and the prior on log c is flat."""
+    """Under random marking alone the likelihood is enough, and the prior on log c is flat.
+
+    `hypotheses.prior` is the class prior π. The other priors are Bayesian ones, as log densities.
+    """
     log_likelihood = hypotheses.log_likelihood
     n_outputs, n_curves, _ = log_likelihood.shape
-    prior_weight = 1 if n_curves > 1 else 0
+    uses_priors = 1 if n_curves > 1 else 0
     best = log_likelihood.max(axis=2)
     relative_fit = log_likelihood - best[:, :, None]
     frequency_prior = np.log(np.exp(-((hypotheses.frequency[0] / FREQUENCY_SCALE) ** 2) / 2) + NEARLY_COMPLETE)
     if n_outputs > 1:
-        pooled = _pool_tags(np.exp(relative_fit), hypotheses.top[0, 0], prior_weight * frequency_prior)
+        pooled = _pool_tags(np.exp(relative_fit), hypotheses.top[0, 0], uses_priors * frequency_prior)
         return pooled._replace(log_likelihood=pooled.log_likelihood + best.sum(axis=0))
     minority_prior = -((hypotheses.prior / PRIOR_SCALE) ** 2) / 2
     purity_prior = PURITY_POWER * np.log(hypotheses.purity + TINY)
-    log_posterior = relative_fit + prior_weight * (frequency_prior + minority_prior + purity_prior)
+    log_posterior = relative_fit + uses_priors * (frequency_prior + minority_prior + purity_prior)
     return TopPosterior(softmax(log_posterior, axis=2), best[0], logsumexp(log_posterior[0], axis=1))
 
 

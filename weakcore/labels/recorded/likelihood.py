@@ -36,7 +36,8 @@ class Recorded(IndicatorLabels):
         q = 1 where s = 1, and (1 − e) · p / (1 − e · p) elsewhere.
 
     Learners follow this likelihood, in which every positive has the same chance c. Bias in the marking hardly changes
-    how they rank the rows, so `calibrate` allows for it afterwards, over H curves of the propensity.
+    how they rank the rows, so `calibrate` allows for it afterwards, over H curves of the propensity. The
+    modules that do so write c for the top of a curve, and the label frequency is then c · mean g: see `propensity`.
     """
 
     frequencies: np.ndarray = field(default_factory=lambda: np.empty((1, 3, 0)))
@@ -86,7 +87,10 @@ class Recorded(IndicatorLabels):
         """(K,) the c that gives the mean of the curves' priors. Until it is known, labels are taken as complete."""
         if not self.has_parameters:
             return np.ones(self.n_outputs)
-        return np.average(1 / self.frequencies[:, 1], axis=0, weights=self.curve_chance).clip(min=1) ** -1
+        # π = recorded share / c, so the mean of the priors takes the harmonic mean of c.
+        by_curve = self.frequencies[:, 1]  # (H, K)
+        positives_per_mark = np.average(1 / by_curve, axis=0, weights=self.curve_chance)
+        return positives_per_mark.clip(min=1) ** -1
 
     @cached_property
     def propensity(self) -> np.ndarray:
@@ -139,6 +143,7 @@ class Recorded(IndicatorLabels):
         if not self.frequency_is_given:
             lowest = np.clip(self.recorded_share / MOST_PRIOR, LEAST_FREQUENCY, 1)
             frequencies = frequencies.clip(lowest, 1)
+            # Clipping may close the range, and `frequency_is_given` would then take the estimate for a given value.
             frequencies[:, 0] = np.minimum(frequencies[:, 0], np.nextafter(frequencies[:, 2], 0))
         return replace(self, frequencies=frequencies, curve_table=np.array(marking.curves), curve_chance=marking.chance)
 

@@ -39,7 +39,11 @@ class Marking(NamedTuple):
 def infer_marking(
     bins: Bins, marking: str, given_frequency: np.ndarray | None = None, shoulder: Shoulder | None = None
 ) -> Marking:
-    """`marking` is what the user says of it. A (K,) `given_frequency` leaves one c for each curve."""
+    """`marking` is what the user says of it. A (K,) `given_frequency` leaves one c for each curve.
+
+    A positive is marked with the propensity c · g, where the curve g rises to 1. So c is called the curve's top, and
+    `tops` is the posterior over a grid of c, given each curve.
+    """
     curve_prior = prior_over_curves(marking)
     hypotheses = fit_hypotheses(bins, tuple(curve_prior), given_frequency)
     if given_frequency is None:
@@ -65,7 +69,8 @@ def infer_marking(
     probability = hedged_probability(hypotheses, hinted_chance[:, None] * tops.chance)
 
     if given_frequency is None:
-        overlap = 1 - (probability * bins.marks).sum() / bins.marks.sum().clip(TINY)
+        marked_probability = (probability * bins.marks).sum() / bins.marks.sum().clip(TINY)  # E[p | marked]
+        overlap = 1 - marked_probability  # 0 if the classes are well apart
         frequencies = frequency_quantiles(hypotheses, tops.chance, overlap)
     else:
         frequencies = np.tile(given_frequency, (len(curve_prior), 3, 1))

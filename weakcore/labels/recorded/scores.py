@@ -46,17 +46,17 @@ class RecordedScores(Scores[RecordedLabels]):
         positives are π · r. A row counts as far as its mark has had time to arrive.
         """
         arrived = labels.arrived[:, None]
-        rows = resampler.total(arrived)
-        recorded = ratio(resampler.total(labels.observed), rows)
+        n_rows = resampler.total(arrived)
+        recorded_share = ratio(resampler.total(labels.observed), n_rows)
         if labels.frequency_is_given and (labels.frequency < 1).any():
-            recorded = recorded[:1]  # a given prior is the same in every resample
-        flagged = ratio(resampler.total(predicted * arrived), rows)
+            recorded_share = recorded_share[:1]  # a given prior is the same in every resample
+        flagged = ratio(resampler.total(predicted * arrived), n_rows)
         marked_recall = resampler.rate(predicted, labels.observed)
 
         # From here on, shapes are (resamples, H, K).
-        low, middle, high = np.log(labels.frequencies).swapaxes(0, 1)
-        frequency = np.exp(resampler.between(low, middle, high)).clip(max=1)
-        prior = np.minimum(recorded[:, None] / frequency, 1)
+        log_low, log_middle, log_high = np.log(labels.frequencies).swapaxes(0, 1)  # each (H, K)
+        frequency = np.exp(resampler.between(log_low, log_middle, log_high)).clip(max=1)
+        prior = np.minimum(recorded_share[:, None] / frequency, 1)
         recall = np.stack([curve.true_recall(marked_recall) for curve in labels.curves], axis=1)
         # One recorded row stands for 1/c − 1 hidden ones. So many pseudo-rows are shared among the outputs.
         pseudo_rows = (1 / frequency - 1) / labels.weight.sum() / labels.n_outputs
@@ -84,9 +84,10 @@ class RecordedScores(Scores[RecordedLabels]):
             return []
         marking = labels.infer_marking(labels.target.link(probability), "unknown" if labels.allows_bias else "random")
         recorded = labels.recorded_share
-        overall = recorded.sum() / (recorded / marking.frequencies).sum(axis=2)  # (H, 3), over all outputs
+        priors = recorded / marking.frequencies  # (H, 3, K)
+        pooled_frequency = recorded.sum() / priors.sum(axis=2)  # (H, 3), over all outputs
         plausible = (marking.chance >= PLAUSIBLE) | [curve == AT_RANDOM for curve in marking.curves]
-        low, high = overall[plausible].min(), overall[plausible].max()
+        low, high = pooled_frequency[plausible].min(), pooled_frequency[plausible].max()
         given = recorded.sum() / labels.prior.sum()
         if given < TOO_LOW * low:
             why = "too high, or the marking is more biased than was allowed for"
