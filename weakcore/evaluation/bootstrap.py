@@ -36,6 +36,7 @@ class Bootstrap:
         group = np.arange(n_rows) if groups is None else np.unique(groups, return_inverse=True)[1]
         block = rng.permutation(group.max() + 1)[group] % N_BLOCKS
         n_blocks = block.max() + 1
+        # Column i has one entry: row i's weight, in the row of its block.
         self._block_weights = sparse.csc_array((weight, block, np.arange(n_rows + 1)), shape=(n_blocks, n_rows))
         drawn = rng.multinomial(n_blocks, np.full(n_blocks, 1 / n_blocks), n_resamples)
         self._block_counts = np.vstack([np.ones(n_blocks), drawn])
@@ -61,6 +62,7 @@ class Bootstrap:
     def between(self, low: np.ndarray | float, value: np.ndarray | float, high: np.ndarray | float) -> np.ndarray:
         """Draws of a quantity that resampling can't reach, from a split normal whose 90% range is given."""
         z = np.zeros(self.n_resamples + 1)
+        # A seed of its own keeps these draws apart from those of the resamples.
         z[1:] = np.random.default_rng(self._seed + 1).standard_normal(self.n_resamples) / Z90
         below = np.multiply.outer(z.clip(max=0), value - low)
         above = np.multiply.outer(z.clip(min=0), high - value)
@@ -72,6 +74,7 @@ class Bootstrap:
         The sample gets their mean. The resamples are shared among them in proportion to their (H,) chances.
         """
         resample = np.arange(self.n_resamples)
-        hypothesis = np.searchsorted(chance.cumsum()[:-1], (resample + 0.5) / max(self.n_resamples, 1))
+        quantile = (resample + 0.5) / max(self.n_resamples, 1)  # evenly spaced, as in systematic resampling
+        hypothesis = np.searchsorted(chance.cumsum()[:-1], quantile)
         mean = np.tensordot(chance, draws[0], axes=1)
         return np.concatenate([mean[None], draws[1 + resample, hypothesis]])

@@ -59,7 +59,7 @@ def best_threshold(probability: np.ndarray, weight: np.ndarray, metric: str) -> 
         last, threshold = threshold, round(float(half_f1), DIGITS)
         if threshold == last:
             break
-    return max(threshold, 10.0**-DIGITS)
+    return max(threshold, 10.0**-DIGITS)  # a cut at 0 would have no finite logit
 
 
 def cross_fitted_probability(
@@ -72,10 +72,10 @@ def cross_fitted_probability(
     """
     labels = rule.labels
     calibrated = rule.calibration.apply(scores.astype(float))
-    for number in np.unique(fold).tolist():
-        own, others = fold == number, np.flatnonzero(fold != number)
-        if len(others):
-            theirs = choose_rule(labels.take(others), scores[others], settings, headline)
-            shift = logit(rule.threshold) - logit(theirs.threshold)
-            calibrated[own] = theirs.calibration.apply(scores[own]) + shift
+    for test_fold in np.unique(fold).tolist():
+        test, train = fold == test_fold, np.flatnonzero(fold != test_fold)
+        if len(train):
+            fold_rule = choose_rule(labels.take(train), scores[train], settings, headline)
+            shift = logit(rule.threshold) - logit(fold_rule.threshold)
+            calibrated[test] = fold_rule.calibration.apply(scores[test]) + shift
     return labels.target.probability(calibrated)

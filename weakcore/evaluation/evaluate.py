@@ -29,8 +29,11 @@ class HeldOut(Struct, frozen=True, eq=False):
     """The m rows that the estimates rest on, each scored by a model that never saw it."""
 
     rows: np.ndarray
+    """(m,) their positions in the problem or, after `in_table`, the table. A `place` is a position among these m."""
     weight: np.ndarray
+    """(m,) how many rows of the table each stands for."""
     groups: np.ndarray
+    """(m,) rows that share a code are resampled together."""
     probability: np.ndarray
     """(m, K)"""
     bag_probability: np.ndarray | None
@@ -71,13 +74,14 @@ def decide(problem: Problem, learned: Learned, settings: Settings) -> tuple[Deci
         rule = choose_rule(labels, scores, settings, headline)
         probability = cross_fitted_probability(rule, scores, problem.held_out_fold, settings, headline)
     shift = learned.other_tags_shift(rule.labels, labels.target.link(probability)) if learned.other_tags_shift else None
+    unseen_by_fold = [1 - len(fold.train) / len(problem.X) for fold in problem.without_refit().folds]
     held_out = HeldOut(
         rows=problem.held_out,
         weight=labels.weight,
         groups=problem.splitter.groups[problem.held_out],
         probability=probability,
         bag_probability=learned.bags.held_out_probability if learned.bags else None,
-        unseen=float(np.mean([1 - len(fold.train) / len(problem.X) for fold in problem.without_refit().folds])),
+        unseen=float(np.mean(unseen_by_fold)),
         period=None if problem.splitter.time is None else problem.held_out_fold,
         other_tags_shift=shift,
     )
@@ -137,5 +141,5 @@ def score_learners(
     for member in learned.members:
         scores = point_scores(rule.labels, rule.probability(member.held_out_scores), rule.threshold)
         learners.append(scored(member, scores[evaluation.headline]))
-    final = Member("blend" if learned.members else "published method", learned.held_out_scores, 1, 0)
+    final = Member("blend" if learned.members else "published method", learned.held_out_scores, weight=1, steps=0)
     return (*learners, scored(final, evaluation.score.value))

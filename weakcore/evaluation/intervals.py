@@ -64,7 +64,7 @@ def intervals(draws: Draws, unseen: float = 0) -> dict[str, Estimate]:
     """
     estimates = {}
     for name, values in draws.items():
-        value = float(values[0])
+        value = float(values[0])  # on the rows themselves; the rest are resamples
         low, high = np.quantile(values, [TAIL, 1 - TAIL])
         below, above = max(value - low, 0), max(high - value, 0)
         gain = value * (1 - value) * (1 - np.sqrt(1 - unseen))

@@ -52,13 +52,14 @@ def prepare(
         features, hidden = rules.hide(features, keep)
         features, findings = _usable(features), [rules.doubt, *hidden]
 
-    has_bags = labels.units.max() + 1 < labels.n_rows
+    n_units = labels.units.max() + 1  # the rows of a bag are one unit
+    has_bags = n_units < labels.n_rows
     if settings.grouping and groups is None and not has_bags and (named := group_by_named_id(frame, keep)):
         groups = named.codes
         features = _usable(features.without({named.column: GROUPED}))
         findings.append(named.finding)
 
-    table, table_labels = frame, labels
+    whole_frame, whole_labels = frame, labels
     rows, weight = Splitter.subsample(labels, budget.n_rows(labels, len(features.roles)), rng)
     if len(rows) < labels.n_rows:
         text = (
@@ -72,6 +73,7 @@ def prepare(
 
     # The checks draw from a stream of their own, so that one which finds nothing changes no fold.
     checks_rng = rng.spawn(1)[0]
+    # (n,) codes, like scikit-learn's `groups`: no split parts the rows that share one.
     together = labels.units if groups is None else join_groups(labels.units, groups[rows])
     if settings.grouping:
         together, id_column, found = find_repeats(frame, features, X, labels, together, keep, checks_rng)
@@ -88,7 +90,7 @@ def prepare(
 
     if should_be_unpredictable(labels, settings):
         suspects = find_giveaways(features, X, labels, together, checks_rng)
-        if suspects := confirmed(suspects, features, table, table_labels, checks_rng):
+        if suspects := confirmed(suspects, features, whole_frame, whole_labels, checks_rng):
             features, found = leave_out_giveaways(suspects, features, labels, keep)
             findings += found
             X = features.transform(frame)

@@ -25,10 +25,11 @@ def signal(labels: WeakLabels, probability: np.ndarray, groups: np.ndarray) -> f
         return values - (np.bincount(strata, weight * values) / stratum_weight)[strata]
 
     agreement, expected_variance = np.zeros(labels.n_rows), 0.0
-    for observed, predicted in zip(labels.naive_labels.T, probability.T, strict=True):
-        observed, predicted = centred(observed), centred(np.sqrt(predicted))
+    for label_column, probability_column in zip(labels.naive_labels.T, probability.T, strict=True):
+        observed, predicted = centred(label_column), centred(np.sqrt(probability_column))
         agreement += weight * observed * predicted
         label_variance = np.average(observed**2, weights=weight)
+        # Var(s) · Σ_i w_i · predicted_i², if the labels are independent of the predictions and no bag has two rows.
         expected_variance += label_variance * (weight / labels.weight * predicted) ** 2 @ labels.weight
     observed_variance = (np.bincount(groups, agreement) ** 2).sum()
     # The observed variance is unsteady with few labels, and the expected one ignores groups. Take the larger.
