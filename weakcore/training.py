@@ -85,11 +85,13 @@ class Fit(Struct, frozen=True, dict=True, eq=False, kw_only=True):
         scores = self.labels.target.link(probability[rows])
         if (shift := self.held_out.other_tags_shift) is not None:
             place = pd.Index(self.held_out.rows).get_indexer(pd.Index(rows))
-            scores[place >= 0] += shift[place[place >= 0]]
+            is_held_out = place >= 0
+            scores[is_held_out] += shift[place[is_held_out]]
         belief = self.labels.take(rows).posterior(scores)
         if self.true_rows is not None and self.true_values is not None:
             place = pd.Index(self.true_rows).get_indexer(pd.Index(rows))
-            belief[place >= 0] = self.true_values[place[place >= 0]]
+            is_known = place >= 0
+            belief[is_known] = self.true_values[place[is_known]]
         return belief
 
 
@@ -126,9 +128,9 @@ def fit(
         callback.on_progress(0.93, "Judging the model")
         findings += check_predictability(problem, features, learned.held_out_scores, settings, findings)
         problem = replace(problem, labels=learned.labels)
-        rule, held_out = decide(problem, learned, settings)
-        evaluation = evaluate(problem, learned, rule, held_out, settings, findings)
-        learners = score_learners(problem, learned, rule, evaluation)
+        decision, held_out = decide(problem, learned, settings)
+        evaluation = evaluate(problem, learned, decision, held_out, settings, findings)
+        learners = score_learners(problem, learned, decision, evaluation)
     bag_model = learned.bags.model if learned.bags else None
     return Fit(
         model=Model(
@@ -136,12 +138,12 @@ def fit(
             labels.classes,
             features,
             learned.scorer,
-            rule.threshold,
+            decision.threshold,
             bag_model,
-            rule.calibration,
+            decision.calibration,
             text=learned.text,
         ),
-        labels=rule.labels.for_rows_of(labels),
+        labels=decision.labels.for_rows_of(labels),
         held_out=held_out.in_table(rows),
         evaluation=evaluation,
         learners=learners,

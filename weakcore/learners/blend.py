@@ -17,6 +17,7 @@ WEAK_PULL = 0.1
 MOST_WEIGHT, MOST_SHIFT = 50, 20
 """Keep the line search among scores that float32 can exponentiate."""
 LBFGS = {"ftol": 1e-6, "maxfun": 40}
+"""Looser than SciPy's defaults, since a mix is fitted at every stage that early stopping judges."""
 
 
 class Mix(NamedTuple):
@@ -49,7 +50,8 @@ def mix(labels: WeakLabels, members: Sequence[np.ndarray], near: Mix | None = No
     """
     initial, n_members = labels.initial_scores(), len(members)
     deviations = np.stack([(scores - initial).ravel() for scores in members]).astype(np.float32)
-    weight_pull = PULL_TO_EVEN * labels.min_weight * (n_members > 1) + WEAK_PULL * labels.min_weight
+    pull_to_even = PULL_TO_EVEN if n_members > 1 else 0
+    weight_pull = pull_to_even * labels.min_weight + WEAK_PULL * labels.min_weight
     shift_pull = WEAK_PULL * labels.min_weight
     per_label = max(labels.n_labels, 1) * labels.min_weight  # so that one tolerance suits tables of any size
 
@@ -60,8 +62,9 @@ def mix(labels: WeakLabels, members: Sequence[np.ndarray], near: Mix | None = No
         from_even = weights - 1 / n_members
         penalty = (weight_pull * from_even @ from_even + shift_pull * shift**2) / 2
         gradient = labels.gradient(scores).ravel()
-        slope = np.r_[deviations @ gradient + weight_pull * from_even, gradient.sum() + shift_pull * shift]
-        return (labels.loss(scores) + penalty) / per_label, slope / per_label
+        weight_gradient = deviations @ gradient + weight_pull * from_even  # (M,)
+        shift_gradient = gradient.sum() + shift_pull * shift
+        return (labels.loss(scores) + penalty) / per_label, np.r_[weight_gradient, shift_gradient] / per_label
 
     bounds = [(0, MOST_WEIGHT)] * n_members + [(-MOST_SHIFT, MOST_SHIFT)]
     first = np.r_[near.weights, near.shift(labels)] if near else np.r_[np.full(n_members, 1 / n_members), 0]

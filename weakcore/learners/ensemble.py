@@ -53,7 +53,8 @@ def learn(problem: Problem, settings: Settings, callback: Callback) -> Learned:
     problem = with_parameters(problem, boosted.held_out_scores)
     others = presets.others(problem, settings)
     cost_so_far = np.cumsum([0] + [learner.cost for learner in others])
-    spans = pairwise(np.interp(cost_so_far, cost_so_far[[0, -1]], [BOOSTING_ENDS, LEARNING_ENDS]))
+    progress_so_far = np.interp(cost_so_far, cost_so_far[[0, -1]], [BOOSTING_ENDS, LEARNING_ENDS])
+    spans = pairwise(progress_so_far)  # each learner's part of the progress bar
     trained = [best_stage(learner, callback, span) for learner, span in zip(others, spans, strict=True)]
     return blend(problem, [boosted, *trained])
 
@@ -67,27 +68,31 @@ def steps(problem: Problem, settings: Settings) -> Iterator[Step]:
 def blend(problem: Problem, trained: list[BestStage]) -> Learned:
     """Mix all the learners, drop those with a small share, and mix the rest again."""
     scores = [one.held_out_scores for one in trained]
-    of_all = mix(problem.held_out_labels, scores)
-    chosen = np.flatnonzero(of_all.weights >= LEAST_SHARE * of_all.weights.sum())
-    problem = with_parameters(problem, of_all.scores(scores))
-    of_chosen = mix(problem.held_out_labels, [scores[k] for k in chosen])
-    scorer = Blend(tuple(trained[k].model() for k in chosen), of_chosen.weights, of_chosen.bias)
+    full_mix = mix(problem.held_out_labels, scores)
+    chosen = np.flatnonzero(full_mix.weights >= LEAST_SHARE * full_mix.weights.sum())
+    problem = with_parameters(problem, full_mix.scores(scores))
+    pruned_mix = mix(problem.held_out_labels, [scores[k] for k in chosen])
+    scorer = Blend(tuple(trained[k].model() for k in chosen), pruned_mix.weights, pruned_mix.bias)
 
-    weights = np.bincount(chosen, of_chosen.weights, minlength=len(trained))
+    weights = np.bincount(chosen, pruned_mix.weights, minlength=len(trained))  # 0 for a dropped learner
     shares = weights / (weights.sum() or 1)
     members = [
         Member(one.learner.name, one.calibration.scores([one.held_out_scores]), share, one.number)
         for one, share in zip(trained, shares, strict=True)
     ]
     chosen_without = [one.chosen_without for one in trained]
-    held_out_scores = cross_fitted_scores(problem, scores, chosen_without, of_chosen._replace(weights=weights))
+    held_out_scores = cross_fitted_scores(problem, scores, chosen_without, pruned_mix._replace(weights=weights))
     return Learned(scorer, problem.labels, held_out_scores, members)
 
 
 def cross_fitted_scores(
     problem: Problem, scores: list[np.ndarray], chosen_without: list[dict[int, np.ndarray]], final: Mix
 ) -> np.ndarray:
-    """Each fold's held-out scores, at the stages and with the weights that the other folds choose."""
+    """Each fold's held-out scores, at the stages and with the weights that the other folds choose.
+
+    Both lists have an entry for each learner. `scores` are (m, K), at its best stage. `chosen_without` maps a fold to
+    the (m, K) scores at the stage where early stopping on the other folds alone would have ended.
+    """
     labels, fold_of_row = problem.held_out_labels, problem.held_out_fold
     blended = final.scores(scores)
     for fold in np.unique(fold_of_row).tolist():

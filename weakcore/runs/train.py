@@ -34,7 +34,8 @@ def train(
     """Raises InputError for a mistake in the input, and Cancelled soon after `cancel` is set.
 
     With `probe`, rows that have the feature columns, every step also sends a `Frame` for each model. `answers` are
-    those that the user gave for this table before.
+    those that the user gave for this table before. They and the `spec.known` columns are true labels to learn from,
+    while the `spec.truth` columns are only measured against.
     """
     if not isinstance(table, Table):
         table = Table.from_frame(as_pandas(table))
@@ -45,19 +46,23 @@ def train(
 
     recorder = CurveRecorder(labels, settings, truth, on_event, cancel, probe)
     fitted = fit(frame, labels, settings, groups, keep, recorder, time, rules)
-    fitted = structs.replace(
-        fitted,
-        model=structs.replace(fitted.model, features=fitted.model.features.with_units(table.written_by_name)),
-        layers=tuple(map(recorder.with_true_counts, fitted.layers)),
-        evaluation=structs.replace(fitted.evaluation, comparison=recorder.comparison(fitted)),
-    )
+
+    # `fit` sees neither the file, nor the truth, nor the ordinary model that ours is compared with.
+    features = fitted.model.features.with_units(table.written_by_name)
+    model = structs.replace(fitted.model, features=features)
+    layers = tuple(map(recorder.with_true_counts, fitted.layers))
+    evaluation = structs.replace(fitted.evaluation, comparison=recorder.comparison(fitted))
+    fitted = structs.replace(fitted, model=model, layers=layers, evaluation=evaluation)
     for learner in fitted.learners:
         recorder.send(learner)
 
     recorder.on_progress(0.95, "Scoring every row")
-    model, held_out = fitted.model, fitted.held_out
+    held_out = fitted.held_out
     probability = fitted.table_probability(frame, recorder.check_cancelled)
     sample = influence_sample(frame, held_out)
+    measured = None
+    if truth is not None:
+        measured = measure(model.kind, truth.take(held_out.rows), held_out, model.threshold, evaluation.headline)
     run = Run(
         spec=spec,
         source=Source(
@@ -72,8 +77,7 @@ def train(
         points=tuple(recorder.points),
         probability=probability,
         bag_probability=fitted.table_bag_probability(frame, probability),
-        measured=truth
-        and measure(model.kind, truth.take(held_out.rows), held_out, model.threshold, fitted.evaluation.headline),
+        measured=measured,
         influence=influence(model, sample, recorder.check_cancelled),
         word_influence=word_influence(model, sample),
         known=known if len(known.rows) else None,
@@ -89,7 +93,9 @@ def train(
 
 def train_on_true_labels(run: Run, table: Table, callback: Callback) -> Run:
     """The run with a model of its true labels blended in, if that helps. It takes a second or more."""
-    before, frame, second = run.as_trained, feature_frame(table, run.spec), None
+    first = run.as_trained  # from the weak labels alone
+    frame = feature_frame(table, run.spec)
+    second = None
     if run.learns_from_answers:
-        second = learn_second_model(before.fit, frame, before.probability, run.true_labels, run.spec.settings, callback)
+        second = learn_second_model(first.fit, frame, first.probability, run.true_labels, run.spec.settings, callback)
     return run.with_second_model(second)
