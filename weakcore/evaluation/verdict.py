@@ -72,9 +72,12 @@ def _joined(*sentences: str) -> str:
 
 
 def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Verdict:
-    """The one place where a verdict is made. None is stored, so none can go stale."""
+    """The one place where a verdict is made. None is stored, so none can go stale.
+
+    It asks in turn whether there are enough labels, whether there is any signal, and whether the score is high enough.
+    """
     least = kind.scores.min_labels
-    labels = f"{evaluation.n_labels:,} {kind.wording.labels_name}"
+    labels = f"{evaluation.n_labels:,} {kind.wording.labels_name}"  # the count in words, for the sentences
     if evaluation.n_labels < least:
         why = f"With {labels}, a good model can't be told from a lucky one."
         hinge = f"It takes at least {least}, and better {COMFORTABLE * least}."

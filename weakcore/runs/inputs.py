@@ -69,7 +69,7 @@ def _weakened(table: Table, spec: Spec, chosen: dict[str, float]) -> TableLabels
                 f"{slider.title} is {sliders[name]:g}, but must be from {slider.low:g} to {slider.high:g}."
             )
     truth = kind.target.read(table, spec, None)
-    rng = np.random.default_rng([spec.settings.seed, 1])
+    rng = np.random.default_rng([spec.settings.seed, 1])  # a stream apart from the one that draws the folds
     labels = kind.weaken_grouped(truth, sliders, rng, lambda: _named_groups(table, spec))
     return TableLabels(labels, kind.complete_truth(truth, labels))
 
@@ -86,9 +86,9 @@ def read_known(table: Table, spec: Spec, labels: WeakLabels) -> TrueLabels:
 def feature_frame(table: Table, spec: Spec) -> pd.DataFrame:
     """The table less its label, bag, group, truth and ignored columns, and those that a second file rules out."""
     reserved = set(find_columns(table.frame, spec.reserved).values())
-    unfit = set(find_columns(table.frame, list(table.left_out_by_joins(spec.label))).values())
+    ruled_out = set(find_columns(table.frame, list(table.left_out_by_joins(spec.label))).values())
     put_back = set(find_columns(table.frame, spec.keep).values())
-    return table.frame.drop(columns=table.frame.columns[sorted(reserved | (unfit - put_back))])
+    return table.frame.drop(columns=table.frame.columns[sorted(reserved | (ruled_out - put_back))])
 
 
 def left_out_by_joins(table: Table, spec: Spec) -> dict[str, str]:
@@ -105,7 +105,13 @@ def _groups(table: Table, spec: Spec) -> np.ndarray | None:
     if not spec.settings.grouping:
         return None
     keys = (read_keys(table.cells(key)) for key in table.label_keys(spec.label) if key not in spec.keep)
-    return next((codes for codes in keys if codes.max() + 1 < (codes >= 0).sum()), None)
+    return next((codes for codes in keys if _has_repeats(codes)), None)
+
+
+def _has_repeats(codes: np.ndarray) -> bool:
+    """`codes` count the distinct keys from 0, and are -1 for a blank."""
+    n_keys, n_filled = codes.max() + 1, (codes >= 0).sum()
+    return bool(n_keys < n_filled)
 
 
 def _named_groups(table: Table, spec: Spec) -> np.ndarray | None:

@@ -63,7 +63,8 @@ def _check_for_step(labels: Positives, probability: np.ndarray) -> list[Finding]
     """The posterior sets most steps aside, though the data can't rule them out. If one fits best, the user is told."""
     marking = labels.infer_marking(labels.target.link(probability), "unknown")
     best = marking.gain.argmax()
-    prior, prior_if_so = labels.prior[0], labels.recorded_share[0] / marking.frequencies[best, 1, 0]
+    _, median_frequency, _ = marking.frequencies[best, :, 0]
+    prior, prior_if_so = labels.prior[0], labels.recorded_share[0] / median_frequency
     is_step = marking.curves[best].shape in STEPS
     if not (is_step and marking.gain[best] > CLEAR_GAIN and prior_if_so > MANY_MORE * prior):
         return []
@@ -83,14 +84,15 @@ def _has_doubtful_crowd(labels: Positives, probability: np.ndarray) -> bool:
     """
     band = np.searchsorted(BAND_EDGES, probability)
     negative, barely, doubtful, sure = np.bincount(band, labels.weight, 4) / labels.weight.sum()
-    enough_marks = labels.observed[band == 2].sum() >= PositivesScores.min_labels
+    is_doubtful = band == 2  # the third of those four
+    enough_marks = labels.observed[is_doubtful].sum() >= PositivesScores.min_labels
     return bool(enough_marks and negative > CLEAR_NEGATIVES and barely < GAP * doubtful and doubtful > CROWD * sure)
 
 
 def _true_auc(labels: Positives, score: np.ndarray, prior: np.ndarray, resampler: Resampler) -> np.ndarray:
     """A positive outranks a random row with the chance A = π/2 + (1 − π) · AUC, which is solved for the AUC.
 
-    Among marked rows, A is s/2 + (1 − s) · (their AUC against the unmarked), with s their share. Under bias that is
+    Among marked rows, A is share/2 + (1 − share) · (their AUC against the unmarked). Under bias that is
     too high, by as much as their mean placement falls when each is weighted by 1 / propensity.
     """
     marked = labels.observed[:, 0]
