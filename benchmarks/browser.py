@@ -151,8 +151,7 @@ def look_around(visitor: Visitor) -> None:
 
 def mark_rows(visitor: Visitor) -> None:
     say("  find rows by a rule", answer(visitor.choose("Rows where", "measure_0").fill("Value", 0.5)))
-    say("  mark the three in ten that it finds", answer(visitor.click("Mark as positive")))
-    say("  open the rows to tick", answer(visitor.click("Tick rows", "tab")))
+    say("  mark the three in ten that it finds", answer(visitor.click("Add the rule")))
     say("  undo", answer(visitor.click("Undo")))
     say("  draw the map for the first time", answer(visitor.click("Lasso on a map", "tab")))
 

@@ -19,15 +19,17 @@ def ask(key: str, label: str, start: Condition | None = None) -> Condition | Non
     first, second, third = st.columns([2, 2, 3])
     at = names.index(start.column) if start and start.column in names else None
     name = first.selectbox(label, names, at, key=f"{key}-column", placeholder="Choose a column")
-    tests = [] if name is None else tests_for(frame[name])
+    if name is None:
+        return None
+    tests = tests_for(frame[name])
     at = tests.index(start.test) if start and start.test in tests else 0
-    test = second.selectbox("Test", tests, at, key=_test_key(key), disabled=name is None, placeholder="")
+    test = second.selectbox("Test", tests, at, key=_test_key(key))
     third.text_input(
         "Words" if test in (ANY_WORD, NO_WORD) else "Value",
         start.value if start else "",
         key=f"{key}-value",
-        disabled=name is None or test in WITHOUT_VALUE,
-        placeholder=EXAMPLES.get(test or ""),
+        disabled=test in WITHOUT_VALUE,
+        placeholder=EXAMPLES.get(test),
         help=WORDS_HELP if test in (ANY_WORD, NO_WORD) else None,
     )
     return entered(key)

@@ -58,7 +58,7 @@ def _mark(rows: np.ndarray, names: tuple[str, ...]) -> None:
 
 def _search() -> np.ndarray | None:
     """The rows that pass a condition, once it is complete."""
-    if (condition := conditions.ask("find", "Show only rows where")) is None:
+    if (condition := conditions.ask("find", "Search in")) is None:
         return None
     try:
         return np.flatnonzero(specs.rule_rows(state.need_project().table, Rule((condition,))))

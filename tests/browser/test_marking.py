@@ -98,8 +98,9 @@ def test_a_stale_tab_is_told_so_and_changes_nothing(visitor):
     def table(positives):
         return "n,reported\n" + "".join(f"{i % 7},{'yes' * (i >= 60 - positives)}\n" for i in range(60))
 
-    upload_text(visitor, table(10), "kept.csv").sees("kept.csv").settle()
-    upload_text(visitor, table(20), "doomed.csv").sees("doomed.csv").go("Labels").click("Tick rows", "tab")
+    upload_text(visitor, table(10), "kept.csv").sees("60 rows").settle()
+    expect(upload_text(visitor, table(20), "doomed.csv").main.get_by_role("heading", name="doomed.csv")).to_be_visible()
+    visitor.go("Labels").click("Tick rows", "tab")
     other = visitor.new_tab().open("labels")
     other.main.get_by_text("Incomplete tags").click()
     other.sees("Columns of tags").settle()
