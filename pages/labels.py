@@ -81,6 +81,8 @@ with right, st.card("How the labels were read", height="content") as card:
         kind.validate(ready)  # labels that are not yet enough to train on can still be edited below
     except InputError as error:
         st.warning(message(kinds.explain(error)), icon=":material/edit:")
+        if kind.takes_rules and not what_if and not spec.label:
+            st.markdown(":material/arrow_downward: [Label rows with rules](#rules), such as a few keywords.")
     else:
         summary = project.remember("summary", ready, lambda: kind.summarise(ready))
         breakdown = project.remember("breakdown", ready, lambda: kind.breakdown(ready))
