@@ -18,7 +18,15 @@ SLOW_BUTTONS = ("Train", "Try it")
 
 
 def saved_work(workspace):
-    return {project.id: (project.saved, project.runs.all()) for project in workspace.projects()}
+    """What the user has set. A run's own copy of the answers is left out: it catches up as the run is opened."""
+    return {
+        project.id: (
+            project.saved,
+            project.answers_path.exists() and project.answers_path.read_bytes(),
+            {notes.id: (notes.threshold, notes.target) for notes in project.runs.all()},
+        )
+        for project in workspace.projects()
+    }
 
 
 def operate(app, rng, run_ids):
@@ -74,7 +82,7 @@ def test_two_tabs_clicking_at_random(run_file, seed):  # noqa: F811
         assert not app.exception, (step, action, key)
 
         after = saved_work(workspace)
-        for project_id, (saved, runs) in before.items():
-            is_named = key.removeprefix("confirm-") in (project_id, *(notes.id for notes in runs))
+        for project_id, (saved, answers, runs) in before.items():
+            is_named = key.removeprefix("confirm-") in (project_id, *runs)
             is_shown = action in ("click", "delete") and shown and shown.project_id == project_id
-            assert is_named or is_shown or after.get(project_id) == (saved, runs), (step, action, key)
+            assert is_named or is_shown or after.get(project_id) == (saved, answers, runs), (step, action, key)
