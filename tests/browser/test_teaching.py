@@ -79,7 +79,8 @@ def test_a_tip_and_a_pause_outlast_quick_moves_of_a_control(visitor, player):
     player.try_this(tip.title).shows("size=4").trained()
     expect(player.root.locator(".score-name")).to_have_text(["Row F1"] * 3)
     player.root.get_by_role("combobox").select_option("recall")
-    player.seek(7).nudge("Rows in a bag").nudge("Rows in a bag").nudge("Rows in a bag").shows("size=7").trained()
+    player.seek(7).root.evaluate("root => root.player.close()")  # as Streamlit does when it mounts the player anew
+    player.nudge("Rows in a bag").nudge("Rows in a bag").nudge("Rows in a bag").shows("size=7").trained()
     expect(player.root).to_have_attribute("data-step", "7")
     expect(player.root.get_by_role("combobox")).to_have_value("recall")
     expect(visitor.page).to_have_url(re.compile("#step=7&row=.*&score=recall"))

@@ -55,8 +55,11 @@ def change_scene(query: Mapping[str, str]) -> None:
 
 
 def address() -> Mapping[str, str]:
-    """The page's query. A change is made only now, as the player's next request would bring back the old address."""
-    if (query := st.session_state.pop("next_scene", None)) is not None:
+    """The page's query. A change is made only now, as the player's next request would bring back the old address.
+
+    It is kept until `play` has sent its scene, since a run that is cut short starts again with the old address too.
+    """
+    if (query := st.session_state.get("next_scene")) is not None:
         st.query_params.from_dict(query)
     return st.query_params
 
@@ -96,6 +99,7 @@ def play(
         "linked": linked,
     }
     _send_snapshots(animation, job, fixed)
+    st.session_state.pop("next_scene", None)
 
 
 def _record(animation: Animation) -> Job:
