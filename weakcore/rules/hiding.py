@@ -56,7 +56,7 @@ class RulesUsed(NamedTuple):
     def doubt(self) -> Finding:
         return RestsOnRules(
             f"Labels came from {count(self.n_rules, 'rule')}. Agreement with rules is not accuracy: the model shares "
-            "their mistakes, and misses what is unlike all that they match. Check some rows to learn how good it is.",
+            "their mistakes, and misses what is unlike all that they match. Only true labels can show how good it is.",
             serious=True,
         )
 
