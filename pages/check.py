@@ -45,7 +45,6 @@ with left:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         desk = Desk.open(opened, opened.project, aimed=choice("Aim at", "check the list", AIMS))
         as_table = choice("View", "check in a table", VIEWS)
-        sheet.offer_spreadsheet(desk)
     if refused := st.session_state.pop("answers_refused", None):
         st.error(plain(refused), icon=":material/error:")
     if (table_answers := desk.answers.read()) != opened.run.answers:
@@ -57,6 +56,7 @@ with left:
             )
             st.button("Take them now", on_click=state.callback(desk.save), args=({},))
     questions(desk, as_table, st.session_state.get("refusal"))
+    sheet.offer_spreadsheet(desk)
 with right, st.card("What the answers show", height="content"):
     outcome.show(desk)
     relearning.show(opened)

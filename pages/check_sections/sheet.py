@@ -102,7 +102,7 @@ def offer_spreadsheet(desk: Desk) -> None:
         )
         return frame_to_csv(sheet, desk.table)
 
-    with st.popover("Spreadsheet", icon=":material/table:"):
+    with st.popover("Answer in a spreadsheet", icon=":material/table:"):
         words = f"a name, or {NONE}" if target.has_names else "yes or no"
         words += ", with | between several" * target.allows_several
         st.markdown(f"In the column {plain(ANSWER)}, write {plain(words)}. Write ? if you can't tell.")

@@ -34,7 +34,7 @@ def test_from_verdict_to_report(visitor, tmp_path):
         grid.dblclick(position={"x": 110, "y": ROW_HEIGHT * (answered + 0.5)}, delay=50)
         page.get_by_role("option", name=word, exact=True).click()
         visitor.sees(f"{answered} answered").settle()
-    sheet = pd.read_csv(visitor.click("Spreadsheet").download("Download the rows"))[:100]
+    sheet = pd.read_csv(visitor.click("Answer in a spreadsheet").download("Download the rows"))[:100]
     assert sheet.weakcore_answer.dropna().tolist() == ["yes", "no"]
     sheet["weakcore_answer"] = spam.true_spam[sheet.weakcore_row - 1].to_numpy()
     sheet.to_csv(tmp_path / "answers.csv", index=False)

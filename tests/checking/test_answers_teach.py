@@ -142,3 +142,14 @@ def test_known_negatives_alone_and_stray_blanks_change_no_estimate():
     assert PUClassifier(preset="quick").fit(X, marks, known=np.where(y, np.nan, 0)).estimates_ == plain
     marks[np.flatnonzero(marks == 0)[:3]] = np.nan
     assert PUClassifier(preset="quick").fit(X, marks).estimates_ == plain
+
+
+def test_answers_expose_positives_in_bags_that_were_called_negative():
+    errors = []
+    for seed in range(3):
+        task = make_task("mil", 2000, seed, apart=2.5, biased=True)
+        model = MultiInstanceClassifier(preset="quick")
+        model.fit(task.frame, task.labels.naive_labels[:, 0] > 0, bags=task.labels.units)
+        checked(model, task.truth[:, 0], 50)
+        errors.append(model.estimates_["f1"].value - f1_score(task.test_truth[:, 0], model.predict(task.test_frame)))
+    assert abs(np.mean(errors)) < 0.09

@@ -77,8 +77,9 @@ def sways(run: Run, table: Table) -> np.ndarray:
     """For each column, whether it would sway whoever answers: it holds labels, or gives them away."""
     giveaways = [name for one in run.fit.evaluation.findings if isinstance(one, GiveAway) for name in one.columns]
     telling = run.model.features.left_out.keys() & giveaways
+    by_joins = run.source.left_out.keys() - set(table.label_keys(run.spec.label))  # a key says whose row it is
     labels = (*run.spec.label, *run.spec.truth, *run.spec.known)
-    hidden = {fold(name) for name in (*labels, *telling, *run.source.left_out, ROW, ANSWER, DENSITY)}
+    hidden = {fold(name) for name in (*labels, *telling, *by_joins, ROW, ANSWER, DENSITY)}
     return np.array([fold(name) in hidden for name in table.frame.columns])
 
 

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weakcore.labels.targets import TINY
 from weakcore.training import Fit
 
 HUMILITY = 0.6
 """The model's log-odds are scaled by this first. It may be wrong about just the rows that it is surest of."""
-TO_MEASURE, TO_TEACH, TO_TEST = 0.55, 0.4, 0.05
-"""The shares of the draws that go where they narrow the estimates most, where they place the threshold best, and to
-rows whose weak label should settle them, to see whether it does."""
+TO_MEASURE, TO_TEACH = 0.58, 0.42
+"""How the draws among rows in doubt are shared: to narrow the estimates most, and to place the threshold best."""
+LEAST_TO_TEST, MOST_TO_TEST = 0.05, 0.25
+"""The share of all draws that go to rows whose weak label should settle them, to see whether it does. It follows how
+much of the score rests on those that the model disputes."""
 NEAR_THRESHOLD = 1.0
 """Rows within about so many log-odds of the threshold are the ones that it could move across."""
 GOLDEN = (np.sqrt(5) - 1) / 2
@@ -66,7 +69,8 @@ def chance_of_draw(fit: Fit) -> np.ndarray:
     held_out, labels, target = fit.held_out, fit.held_out_labels, fit.labels.target
     scores = target.link(held_out.probability.astype(float))
     settled = fit.held_out_labels.is_certain
-    belief = target.probability(HUMILITY * target.link(labels.posterior(scores)))
+    posterior = labels.posterior(scores)
+    belief = target.probability(HUMILITY * target.link(posterior))
     doubt = belief * (1 - belief) * ~settled
 
     # Neyman's allocation: in proportion to the deviation of a row's effect on the score. A wrong label among the
@@ -75,10 +79,15 @@ def chance_of_draw(fit: Fit) -> np.ndarray:
     to_measure = np.sqrt((doubt * np.where(flagged, 4, 1)).sum(axis=1))
     distance = (scores - target.link(np.array(fit.model.threshold))) / NEAR_THRESHOLD
     to_teach = (np.sqrt(doubt) / (1 + distance**2)).sum(axis=1)
-    to_test = settled.all(axis=1) * np.sqrt(held_out.probability.max(axis=1))
+    weak_label = posterior > 0.5
+    to_test = (settled * abs(weak_label - held_out.probability) ** 2).sum(axis=1)
+    n_disputed = held_out.weight @ (settled & (weak_label != flagged)).sum(axis=1)
+    n_flagged = held_out.weight @ flagged.sum(axis=1)
+    test_share = np.clip(n_disputed / max(n_flagged, n_disputed, TINY), LEAST_TO_TEST, MOST_TO_TEST)
 
     chance = np.full(len(scores), np.finfo(float).tiny)
-    for share, interest in ((TO_MEASURE, to_measure), (TO_TEACH, to_teach), (TO_TEST, to_test)):
+    shares = ((1 - test_share) * TO_MEASURE, (1 - test_share) * TO_TEACH, test_share)
+    for share, interest in zip(shares, (to_measure, to_teach, to_test), strict=True):
         mass = held_out.weight * interest
         if mass.any():
             chance += share * mass / mass.sum()

@@ -37,8 +37,8 @@ LIKE_THE_TABLE = 0.01
 """They count as a random sample unless their scores or weak labels differ from the table's at this p-value."""
 MOST_CLASHES = 2
 """This many true labels that the weak ones rule out are no longer put down to a slip."""
-DOUBT = 0.1
-"""The share of such labels that is then taken to be wrong, before the answers correct it."""
+LEAST_DOUBT, MOST_DOUBT = 0.1, 0.9
+"""How far the settled cells then move from their weak label toward their score, before the answers correct it."""
 MOST_WEIGHT = 3
 """A cap on the weight of an answer that was drawn for another model, for the sake of the variance."""
 N_DRAWS, POPULATION_CELLS, ANSWER_CELLS = 500, 16_000, 4_000
@@ -107,7 +107,9 @@ def fit_truth_model(
     clashing = (answered.is_certain & (abs(answered.belief - true.values) > 0.5)).any(axis=1)
     answer_weight = _answer_weights(fit, true)
     if clashing.sum() >= MOST_CLASHES:
-        population, answered = _in_doubt(population), _in_doubt(answered)
+        clashes_if_scores_are_right = (answered.is_certain * abs(answered.belief - answered.probability)).sum()
+        doubt = np.clip(clashing.sum() / (clashes_if_scores_are_right + 1), LEAST_DOUBT, MOST_DOUBT)
+        population, answered = _in_doubt(population, doubt), _in_doubt(answered, doubt)
     else:
         answer_weight *= ~clashing
 
@@ -197,9 +199,9 @@ def _apart_from_weak_label(cells: Cells, rows: np.ndarray) -> Cells:
     )
 
 
-def _in_doubt(cells: Cells) -> Cells:
-    """The weak labels have been shown wrong, so a cell that they settled goes a little way toward its score."""
-    softened = (1 - DOUBT) * cells.belief + DOUBT * cells.probability
+def _in_doubt(cells: Cells, doubt: float) -> Cells:
+    """The weak labels have been shown wrong, so a cell that they settled goes some way toward its score."""
+    softened = (1 - doubt) * cells.belief + doubt * cells.probability
     return cells._replace(
         belief=np.where(cells.is_certain, softened, cells.belief), is_certain=cells.is_certain & False
     )
