@@ -19,6 +19,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Experiment",
         list(SAMPLES),
         required=True,
+        wrap=True,
         format_func=lambda method: SAMPLES[method].title,
         label_visibility="collapsed",
         **state.bound("experiment", method, lambda new: change_scene({"method": new})),

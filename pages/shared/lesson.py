@@ -33,7 +33,13 @@ def show(method: str) -> None:
         if others:
             options = {one.title: one for one in lesson.watch.values()}
             chosen = st.segmented_control(  # `player.change_scene` says why it reruns
-                "Scene", options, default=tip.title, required=True, on_change=st.rerun, label_visibility="collapsed"
+                "Scene",
+                options,
+                default=tip.title,
+                required=True,
+                wrap=True,
+                on_change=st.rerun,
+                label_visibility="collapsed",
             )
             tip = options[chosen]
     st.markdown(tip.notice)
