@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 from streamlit.testing.v1 import AppTest
 
+from pages.shared.jobs import QUEUE, training_key
 from pages.shared.samples import FOLDER
 from weakcore.analysis.answers import from_values
 from weakcore.runs.review import Review
@@ -16,6 +17,7 @@ from weakcore.runs.train import train
 from weakcore.settings import Settings
 from weakcore.storage.archive import dumps
 from weakcore.storage.project import Saved
+from weakcore.storage.table_answers import TableAnswers
 from weakcore.storage.workspace import Workspace
 
 SECRET = "b" * 64
@@ -110,3 +112,23 @@ def test_compare_lists_what_differs():
     table = visit("compare").table[0].value.set_index("")
     assert table.loc["Prior"].tolist() == ["not set", r"0\.5"]
     assert "Preset" not in table.index
+
+
+def test_trusted_labels_and_the_table_s_answers_reach_the_next_run():
+    frame = reports(400, 100)
+    truth = np.where(frame.x > 0, "yes", "no")
+    project = saved(
+        frame.assign(trusted=np.where(frame.index % 20 == 0, truth, "")), replace(QUICK, ignore=("trusted",))
+    )
+    [first] = project.runs.all()
+    run = project.runs.open(first)
+    rows = run.rows_to_check(12).order
+    given = from_values(run.model.classes, rows, truth[rows, None] == "yes")
+    TableAnswers.for_run(project, run).change(given, first.id)
+
+    assert "true labels of 20 rows" in said(visit("labels").multiselect(key="known-columns").select("trusted").run())
+    next(button for button in visit("train").button if button.label == "Train").click().run()
+    assert QUEUE.find(Workspace(SECRET).id, training_key(project.id)).finished.wait(90)
+    later = project.runs.open(project.runs.all()[0])
+    assert (later.answers, len(later.known.rows)) == (given, 20)
+    assert "trusted" not in later.model.features.columns
