@@ -14,7 +14,7 @@ def main() -> None:
             for name, (title, icon) in path.STEPS.items()
         ],
         "More": [
-            st.Page("pages/next_steps.py", title="Next steps", icon=":material/signpost:"),
+            st.Page("pages/next_steps.py", title="What would help", visibility="hidden"),
             st.Page("pages/compare.py", title="Compare", icon=":material/compare_arrows:"),
             st.Page("pages/score.py", title="Score a file", icon=":material/upload_file:"),
             st.Page("pages/saved.py", title="Saved work", icon=":material/folder_open:"),

@@ -1,4 +1,4 @@
-"""Next steps: see what would change the verdict."""
+"""What would help: sweeps and learning curves, reached from Results."""
 
 from functools import partial
 
@@ -9,7 +9,7 @@ from pages.shared import reviewing
 from pages.shared.text import plain
 from weakcore.charts.tables import number, span
 
-opened = reviewing.open_page("Next steps")
+opened = reviewing.open_page("What would help")
 run = opened.run
 score = run.evaluation.score
 st.markdown(
@@ -17,6 +17,6 @@ st.markdown(
     f"{number(score.value)} ({span(score)})."
 )
 st.page_link("pages/check.py", label="Check it against a few true labels", icon=":material/arrow_forward:")
-tabs = {"What would help": sweeping.show_learning_curves}
+tabs = {"More rows or labels": sweeping.show_learning_curves}
 tabs |= {f"Vary {setting.name}": partial(sweeping.show_sweep, name) for name, setting in run.kind.sweepable.items()}
 reviewing.show_tabs(opened, f"steps-{run.spec.method}", tabs)

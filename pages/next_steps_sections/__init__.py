@@ -1,1 +1,1 @@
-"""The sections of the Next steps page."""
+"""The sections of the What would help page."""

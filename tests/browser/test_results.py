@@ -42,7 +42,8 @@ def test_from_verdict_to_report(visitor, tmp_path):
     visitor.sees("100 answered").sees("The answers agree").settle()
     page.keyboard.press("Escape")
 
-    visitor.go("Next steps").click("Vary the prior", "tab").click("Run the sweep").sees("(this run)")
+    visitor.go("Results").click("What would help", "link")
+    visitor.click("Vary the prior", "tab").click("Run the sweep").sees("(this run)")
     report = shutil.copy(visitor.open("results").download("Download the report"), tmp_path / "report.html")
     visitor.context.set_offline(True)
     page.goto(report.as_uri())

@@ -1,4 +1,4 @@
-"""Every tab of Results, Check, Next steps and Compare, without a browser."""
+"""Every tab of Results, Check, What would help and Compare, without a browser."""
 
 from pathlib import Path
 

@@ -60,7 +60,7 @@ def verdict_chart(run: Run) -> go.Figure:
     )
     found.add_shape(type="line", x0=need, x1=need, y0=0, y1=1, yref="paper", line={"color": ACCENT, "dash": "dot"})
     text = f"{'Our default bar' if run.target is None else 'You need'} {need:.2f}"
-    side = "right" if need > 0.8 else "left" if need < 0.2 else "center"
+    side = "right" if need > 0.6 else "left" if need < 0.2 else "center"
     return found.add_annotation(x=need, y=1, yref="paper", yanchor="bottom", xanchor=side, text=text, showarrow=False)
 
 
