@@ -43,7 +43,7 @@ def test_feasible_means_that_the_target_is_cleared_under_every_bias_that_is_left
 def test_a_range_that_no_bias_explains_is_put_down_to_the_prior_or_the_labels():
     assert "hinges on the share of positives" in judge(HEDGED, PU, 0.82).text
     given = replace(HEDGED, estimates=HEDGED.estimates | {"prior": near(0.2, 0)})
-    assert "more of them would narrow" in judge(given, PU, 0.82).text
+    assert "adding labels would narrow" in judge(given, PU, 0.82).text
 
 
 @pytest.mark.parametrize("target", [None, 0.3, 0.9])

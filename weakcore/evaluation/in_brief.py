@@ -26,8 +26,10 @@ class Brief(NamedTuple):
 
 
 def in_everyday_terms(estimates: Mapping[str, Estimate], has_names: bool) -> str:
-    """Precision and recall where there are any, and otherwise accuracy, as so many in 100."""
-    if "precision" not in estimates:
+    """Precision and recall where there are any, and otherwise accuracy, as so many in 100. Empty with neither."""
+    if not {"precision", "recall"} <= estimates.keys():
+        if "accuracy" not in estimates:
+            return ""
         return f"Of 100 new rows, it gets {_in_100(estimates['accuracy'])} right."
     claims = "tags that it gives" if has_names else "rows that it flags"
     right, found = _in_100(estimates["precision"]), _in_100(estimates["recall"])

@@ -111,7 +111,7 @@ def _judge_pattern(evaluation: Evaluation, kind: Kind, target: float | None, lab
     claim = "would, if your rules were a fair guide, be" if rests_on_rules and not evaluation.basis else "should be"
     interval = f"{number(score.low)} to {number(score.high)}"
     expectation = f"{title} on new rows {claim} about {number(score.value)} ({interval}), against {against}."
-    everyday = in_everyday_terms(evaluation.estimates, kind.target.has_names)
+    everyday = in_everyday_terms(evaluation.estimates, kind.target.has_names) or expectation
     if rests_on_rules and not evaluation.basis:
         everyday = f"If your rules were a fair guide: {everyday}"
     basis = evaluation.basis or f"That rests on {labels}{_premise(evaluation, kind)}."
