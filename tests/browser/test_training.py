@@ -92,9 +92,7 @@ def test_the_label_complement_follows_the_layer_slider(visitor):
 def test_a_killed_server_loses_nothing(new_visitor, tmp_path):
     with Server(tmp_path) as server:
         visitor = new_visitor(server).sample("pu_spam").go("Labels")
-        visitor.choose("Rows where", "message_id").fill("Value", "M00002").click("Mark as positive").sees(
-            "337 positive"
-        )
+        visitor.choose("Rows where", "message_id").fill("Words", "M00002").click("Add the rule").sees("337 positive")
         visitor.go("Train").fill("Share of positives (prior)", 0.31).train()
         server.kill()
         visitor.page.goto("about:blank")

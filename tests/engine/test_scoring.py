@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.exceptions import NotFittedError
 
 from weakcore import InputError, PUClassifier, Settings, Spec, load_run, read_table, save_run, score_table, train
 from weakcore.storage.archive import dumps, loads
@@ -62,6 +63,8 @@ def test_a_spec_takes_single_names_lists_numbers_and_json(tmp_path):
     assert load_run(tmp_path / "run").spec == Spec(method="pu", settings=QUICK, **tidy)
 
 
-def test_an_estimator_has_no_run_file(tmp_path):
-    with pytest.raises(InputError, match="Only a run"):
+def test_only_a_run_or_a_fitted_estimator_has_a_run_file(tmp_path):
+    with pytest.raises(InputError, match="A dict has no run file"):
+        save_run({}, tmp_path / "run")
+    with pytest.raises(NotFittedError):
         save_run(PUClassifier(), tmp_path / "run")
