@@ -32,6 +32,9 @@ ENOUGH_TO_OVERRULE, LEAST_FOUND = 30, 10
 """So many answers can clear a finding, "no signal" or "too few labels"; the last two if so many of them are a yes."""
 TRUST, ERROR_IF_WRONG = 0.5, 0.15
 """Before the answers: the chance that the weak estimate's assumptions hold, and its usual error if they don't."""
+WIDENING = 1.4
+"""The posterior takes the model of the truth to be right, and ignores that the same answers chose the threshold. Its
+intervals held too seldom in simulation, so the variance of what the user is shown is doubled."""
 OFFSET_STEPS = 3
 """Of Newton's method, from a start that is right on average."""
 
@@ -211,7 +214,7 @@ class Update:
         probability = self._sampled_probability
         predicted = self._target.decide(probability, threshold) & (probability > threshold)
         draws = binary_metrics(self._confusion(predicted).pooled())
-        return {name: _interval(draws[name][self._kept_draws]) for name in ("precision", "recall")}
+        return {name: _interval(_widened(draws[name][self._kept_draws])) for name in ("precision", "recall")}
 
     def share_right(self, cells: np.ndarray) -> np.ndarray:
         """(draws,) the share of some of the held-out rows' (m, K) cells that are truly positive."""
@@ -227,7 +230,9 @@ class Update:
         if "auc" in kind.scores.metrics:
             draws["auc"] = expected_auc(self._sampled_probability[:, 0], self._positives[:, :, 0], self._row_weights)
         draws = {
-            name: _with_median(values[self._kept_draws]) for name, values in draws.items() if name in weak.estimates
+            name: _with_median(_widened(values[self._kept_draws]))
+            for name, values in draws.items()
+            if name in weak.estimates
         }
         n_answers, overrules = len(self.true.rows), len(self.true.rows) >= ENOUGH_TO_OVERRULE
         findings = [
@@ -274,6 +279,11 @@ class Update:
     @property
     def taught(self) -> Taught:
         return Taught(self.correction, self.threshold, self.evaluation)
+
+
+def _widened(draws: np.ndarray) -> np.ndarray:
+    middle = np.median(draws)
+    return middle + WIDENING * (draws - middle)
 
 
 def _with_median(draws: np.ndarray) -> np.ndarray:
