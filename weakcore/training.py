@@ -107,7 +107,9 @@ def fit(
 ) -> Fit:
     """`frame` holds only columns that may be learned from. Those in `keep` stay, whatever they look like.
 
-    Rows with the same code in `groups` are never on both sides of a split.
+    Rows with the same code in `groups` are never on both sides of a split. `time` gives each row's time, so that
+    later rows are held out: "auto" looks for a column of dates, and False uses none. `rules` tells what the labelling
+    rules test, which is hidden from the model.
     """
     kind, callback = kind_of(labels), callback or Callback()
     if labels.n_rows < LEAST_ROWS:
@@ -124,7 +126,7 @@ def fit(
         rows, features, problem, findings = prepared
         problem = replace(problem, texts=fit_texts(features, frame, rows, labels.n_outputs))
         callback.on_start(problem, rows, features)
-        learned = family_of(kind).learn(problem, settings, callback)
+        learned = family_of(kind).learn(problem, settings, callback)  # for PU, `learners.ensemble.learn`, then any text
         callback.on_progress(0.93, "Judging the model")
         findings += check_predictability(problem, features, learned.held_out_scores, settings, findings)
         problem = replace(problem, labels=learned.labels)
@@ -143,7 +145,7 @@ def fit(
             decision.calibration,
             text=learned.text,
         ),
-        labels=decision.labels.for_rows_of(labels),
+        labels=decision.labels.for_rows_of(labels),  # all rows, with the parameters that the held-out ones gave
         held_out=held_out.in_table(rows),
         evaluation=evaluation,
         learners=learners,

@@ -74,6 +74,7 @@ def decide(problem: Problem, learned: Learned, settings: Settings) -> tuple[Deci
         rule = choose_rule(labels, scores, settings, headline)
         probability = cross_fitted_probability(rule, scores, problem.held_out_fold, settings, headline)
     shift = learned.other_tags_shift(rule.labels, labels.target.link(probability)) if learned.other_tags_shift else None
+    # A refit on all rows, if there is one, scores no held-out row and so does not count.
     unseen_by_fold = [1 - len(fold.train) / len(problem.X) for fold in problem.without_refit().folds]
     held_out = HeldOut(
         rows=problem.held_out,

@@ -74,14 +74,14 @@ def prepare(
     # The checks draw from a stream of their own, so that one which finds nothing changes no fold.
     checks_rng = rng.spawn(1)[0]
     # (n,) codes, like scikit-learn's `groups`: no split parts the rows that share one.
-    together = labels.units if groups is None else join_groups(labels.units, groups[rows])
+    split_groups = labels.units if groups is None else join_groups(labels.units, groups[rows])
     if settings.grouping:
-        together, id_column, found = find_repeats(frame, features, X, labels, together, keep, checks_rng)
+        split_groups, id_column, found = find_repeats(frame, features, X, labels, split_groups, keep, checks_rng)
         findings += found
         if id_column:
             features = features.without(id_column)
             X = features.transform(frame)
-    if (n_groups := len(np.unique(together))) < LEAST_GROUPS:
+    if (n_groups := len(np.unique(split_groups))) < LEAST_GROUPS:
         raise InputError(
             f"The rows form only {n_groups} bags or groups, too few to hold some out. "
             f"Training needs at least {LEAST_GROUPS}."
@@ -89,13 +89,13 @@ def prepare(
     callback.check_cancelled()
 
     if should_be_unpredictable(labels, settings):
-        suspects = find_giveaways(features, X, labels, together, checks_rng)
+        suspects = find_giveaways(features, X, labels, split_groups, checks_rng)
         if suspects := confirmed(suspects, features, whole_frame, whole_labels, checks_rng):
             features, found = leave_out_giveaways(suspects, features, labels, keep)
             findings += found
             X = features.transform(frame)
 
-    splitter = Splitter(together)
+    splitter = Splitter(split_groups)
     folds = splitter.split(labels, budget.fold_plan(labels), rng)
     problem = Problem(X, labels, splitter, folds, settings.seed, callback.check_cancelled)
     return Prepared(rows, features, problem, findings)

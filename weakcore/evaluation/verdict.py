@@ -75,18 +75,19 @@ def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Ve
     """The one place where a verdict is made. None is stored, so none can go stale.
 
     It asks in turn whether there are enough labels, whether there is any signal, and whether the score is high enough.
+    `target` is the headline score that the user needs. It is unrelated to `kind.target`, the form of the true label.
     """
     least = kind.scores.min_labels
-    labels = f"{evaluation.n_labels:,} {kind.wording.labels_name}"  # the count in words, for the sentences
+    count_text = f"{evaluation.n_labels:,} {kind.wording.labels_name}"  # such as "120 marked positives"
     if evaluation.n_labels < least:
-        why = f"With {labels}, a good model can't be told from a lucky one."
+        why = f"With {count_text}, a good model can't be told from a lucky one."
         hinge = f"It takes at least {least}, and better {COMFORTABLE * least}."
         brief = Brief("Too few labels to tell", why, hinge, NextStep.MORE_LABELS)
         return Verdict.of(
             "too few labels", brief, why, f"Get at least {least}, and better {COMFORTABLE * least}, then train again."
         )
     if evaluation.signal < CLEAR_SIGNAL:
-        why = f"On held-out rows the model did no better than {kind.wording.baseline}, as far as {labels} can show."
+        why = f"On held-out rows the model did no better than {kind.wording.baseline}, as far as {count_text} can show."
         if evaluation.n_labels < COMFORTABLE * least:
             brief = Brief("No signal so far", why, "More labels may yet reveal a pattern.", NextStep.MORE_LABELS)
             look = "More labels may yet reveal a pattern; otherwise look"
@@ -96,11 +97,14 @@ def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Ve
             )
             look = "Look"
         return Verdict.of("no signal", brief, why, look, "for columns that say more about the label.")
-    return _judge_pattern(evaluation, kind, target, labels)
+    return _judge_pattern(evaluation, kind, target, count_text)
 
 
 def _judge_pattern(evaluation: Evaluation, kind: Kind, target: float | None, labels: str) -> Verdict:
-    """The verdict on a model that has clearly learned something from these `labels`."""
+    """The verdict on a model that has clearly learned something. `labels` is their count, in words.
+
+    `evaluation.basis` is empty unless true labels back the estimates, so it also serves as the test for that.
+    """
     score, needed = evaluation.score, evaluation.needed(target)
     title = kind.scores.metrics[evaluation.headline]
     against = f"{number(evaluation.baseline)} for guessing"
@@ -124,7 +128,7 @@ def _judge_pattern(evaluation: Evaluation, kind: Kind, target: float | None, lab
 
     bar = f"our default bar of {needed:.2f}" if target is None else f"the {needed:.2f} that you need"
     whose_bar = OUR_BAR if target is None else ""
-    word, hinge = "marginal", basis
+    word, hinge = "marginal", basis  # `hinge` is the sentence on what the verdict depends on
     step = NextStep.CHECK_MORE if evaluation.basis else NextStep.CHECK
     if score.high < needed:
         headline, step = "Marginal: there is a pattern, but it is not enough", NextStep.BETTER_COLUMNS

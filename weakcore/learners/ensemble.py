@@ -76,6 +76,7 @@ def blend(problem: Problem, trained: list[BestStage]) -> Learned:
 
     weights = np.bincount(chosen, pruned_mix.weights, minlength=len(trained))  # 0 for a dropped learner
     shares = weights / (weights.sum() or 1)
+    # To be shown: each learner alone, with its scores rescaled as a blend of one, and the number of its best stage.
     members = [
         Member(one.learner.name, one.calibration.scores([one.held_out_scores]), share, one.number)
         for one, share in zip(trained, shares, strict=True)

@@ -44,6 +44,7 @@ def train(
     known = read_known(table, spec, labels)
     frame, settings, groups, keep, time, rules = fit_inputs(table, spec)
 
+    # The callback of `fit`. It records the learning curves, and trains the models that ours is compared with.
     recorder = CurveRecorder(labels, settings, truth, on_event, cancel, probe)
     fitted = fit(frame, labels, settings, groups, keep, recorder, time, rules)
 

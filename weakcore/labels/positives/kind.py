@@ -102,6 +102,7 @@ class PositivesKind(RecordedKind[Positives]):
             cells = table.cells(one_column(marks.label, "The positive marks"))
             flags = read_flags(cells, marks.positive, others_are_no=False)
         is_marked = (flags == 1) | votes.notna().any(axis=1).to_numpy(bool)
+        # From the column alone, before rules and edits. `from_flags` decides whether its "no" means negative.
         known_negatives = Positives.from_flags(flags, flags[:, None] == 1).said_no
         is_marked[known_negatives] = False
         edited, _ = apply_edits(is_marked[:, None], ("1",), marks.edits)

@@ -93,7 +93,8 @@ def _true_auc(labels: Positives, score: np.ndarray, prior: np.ndarray, resampler
     """A positive outranks a random row with the chance A = π/2 + (1 − π) · AUC, which is solved for the AUC.
 
     Among marked rows, A is share/2 + (1 − share) · (their AUC against the unmarked). Under bias that is
-    too high, by as much as their mean placement falls when each is weighted by 1 / propensity.
+    too high, by as much as their mean placement falls when each is weighted by 1 / propensity. A row's
+    placement is the share of all rows that it outranks.
     """
     marked = labels.observed[:, 0]
     share = np.average(marked, weights=labels.weight)

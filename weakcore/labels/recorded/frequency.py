@@ -1,4 +1,4 @@
-"""The posterior of the top propensity c given each curve, and the range of the label frequency that follows."""
+"""The posterior of the top propensity e_max given each curve, and the range of the label frequency that follows."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ NEARLY_COMPLETE = 0.0005
 PURITY_POWER = 2
 """The prior is in proportion to this power of the purity: some kind of row is expected to be mostly positive."""
 SCATTERS = np.array([0.02, 0.1, 0.2, 0.4])
-"""Tags' log c scatter round a common level, by one of these standard deviations."""
+"""Tags' log e_max scatter round a common level, by one of these standard deviations."""
 PRIOR_SLACK = 0.05
 """Even under the right curve, a sigmoid misses a given prior by about this share of it."""
 
 APART, OVERLAPPING = 0.08, 0.15
 """Where the marked rows' mean 1 − p is under the first, a level rate is trusted to be pure. Over the second, least."""
 TRUSTED_TOP = 0.15
-"""The purity of a level rate c may be as low as c / TRUSTED_TOP."""
+"""The purity of a level rate e_max may be as low as e_max / TRUSTED_TOP."""
 DOUBT_LEVELS = ((np.arange(10) + 0.5) / 10) ** 2
 """Equally likely shares of the way down to that, in logs. Small ones are the likelier."""
 LOW, MIDDLE, HIGH = 0.05, 0.5, 0.95
@@ -32,7 +32,7 @@ LOW, MIDDLE, HIGH = 0.05, 0.5, 0.95
 
 class TopPosterior(NamedTuple):
     chance: np.ndarray
-    """(K, H, C) of each c, given the curve."""
+    """(K, H, C) of each e_max, given the curve."""
     log_likelihood: np.ndarray
     """(H,) how well each curve fits."""
     log_plausibility: np.ndarray
@@ -40,7 +40,7 @@ class TopPosterior(NamedTuple):
 
 
 def weigh_tops(hypotheses: Hypotheses) -> TopPosterior:
-    """Under random marking alone the likelihood is enough, and the prior on log c is flat.
+    """Under random marking alone the likelihood is enough, and the prior on log e_max is flat.
 
     `hypotheses.prior` is the class prior π. The other priors are Bayesian ones, as log densities.
     """
@@ -60,7 +60,7 @@ def weigh_tops(hypotheses: Hypotheses) -> TopPosterior:
 
 
 def _pool_tags(likelihood: np.ndarray, top: np.ndarray, level_prior: np.ndarray) -> TopPosterior:
-    """Tags' log c are normal round a common level. The level and the scatter are integrated out."""
+    """Tags' log e_max are normal round a common level. The level and the scatter are integrated out."""
     log_top = np.log(top)
     distance = (log_top[:, None] - log_top) / SCATTERS[:, None, None]
     top_prior = softmax(-(distance**2) / 2, axis=2).reshape(-1, len(top)) + TINY**2  # (scatters · levels, C)
@@ -74,7 +74,7 @@ def _pool_tags(likelihood: np.ndarray, top: np.ndarray, level_prior: np.ndarray)
 
 
 def weigh_given_tops(hypotheses: Hypotheses, given_prior: np.ndarray) -> TopPosterior:
-    """Each curve has one c. The log of its fit's prior is taken as normal, round that of the (K,) given one."""
+    """Each curve has one e_max. The log of its fit's prior is taken as normal, round that of the (K,) given one."""
     variance = PRIOR_SLACK**2 + 1 / (hypotheses.bins.marks.sum(axis=1) + 1)
     error = np.log(hypotheses.prior.clip(TINY) / given_prior[:, None, None])
     log_likelihood = hypotheses.log_likelihood - error**2 / variance[:, None, None] / 2
@@ -85,8 +85,8 @@ def frequency_quantiles(hypotheses: Hypotheses, top_chance: np.ndarray, overlap:
     """(H, 3, K) the low end, median and high end of the label frequency. `overlap` is the marked rows' mean 1 − p.
 
     The high end allows that the rows at the top of the ranking may not all be positive. Rows of which a share ρ are
-    positive, marked at c / ρ, look just like pure ones marked at c. No fit can tell them apart. There is the more room
-    for it the lower c is, and the more reason to fear it the more the classes overlap.
+    positive, marked at e_max / ρ, look just like pure ones marked at e_max. No fit can tell them apart. There is the
+    more room for it the lower e_max is, and the more reason to fear it the more the classes overlap.
     """
     top = hypotheses.top[0, 0]
     doubt = np.interp(overlap, (APART, OVERLAPPING), (0, 1))

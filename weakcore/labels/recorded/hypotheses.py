@@ -1,7 +1,8 @@
 """Every hypothesis about the marking, fitted to the held-out rows.
 
-A hypothesis is a curve g and a top propensity c (see `propensity`). Under each, P(marked | f) = c · g · p is fitted
-with p = sigmoid(a · f + b). Axes are K outputs, H curves and C values of c, in that order.
+A hypothesis is a curve g and a top propensity e_max (see `propensity`). Under each,
+P(marked | f) = e_max · g · p is fitted with p = sigmoid(a · f + b). Axes are K outputs, H curves and C values of e_max,
+in that order.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from weakcore.labels.recorded.mark_rate import TINY, Bins, SigmoidFit, fit_sigmo
 from weakcore.labels.recorded.propensity import Curve
 
 GRID_POINTS = 32
-"""Values of c. Quantiles are interpolated between them."""
+"""Values of e_max. Quantiles are interpolated between them."""
 IMPOSSIBLE = -1e6
 """A log-likelihood that stands for −∞, and survives subtraction."""
 TOP_SHARE = 0.25
@@ -25,9 +26,9 @@ class Hypotheses(NamedTuple):
     bins: Bins
     curves: tuple[Curve, ...]
     top: np.ndarray
-    """c. It broadcasts to (K, H, C), as does the next."""
+    """e_max. It broadcasts to (K, H, C), as does the next."""
     frequency: np.ndarray
-    """P(marked | positive) = c · mean g."""
+    """c = P(marked | positive) = e_max · mean g."""
     fit: SigmoidFit
 
     @property
@@ -48,7 +49,7 @@ class Hypotheses(NamedTuple):
 
 
 def fit_hypotheses(bins: Bins, curves: tuple[Curve, ...], given_frequency: np.ndarray | None) -> Hypotheses:
-    """A (K,) `given_frequency` leaves one c for each curve."""
+    """A (K,) `given_frequency` leaves one e_max for each curve."""
     curve_means = np.array([curve.mean for curve in curves])[:, None]
     if given_frequency is None:
         top = _grid(bins)[None, None]
@@ -61,7 +62,7 @@ def fit_hypotheses(bins: Bins, curves: tuple[Curve, ...], given_frequency: np.nd
 
 
 def _grid(bins: Bins) -> np.ndarray:
-    """(C,) values of c, even in log c. It can't be far below the rate of marks in the upper half of the marks."""
+    """(C,) values of e_max, even in logs. It can't be far below the rate of marks in the upper half of the marks."""
     in_upper_half = bins.marks.cumsum(axis=1) >= bins.marks.sum(axis=1, keepdims=True) / 2
     lowest = np.clip(bins.mark_rate(in_upper_half) / 2, TINY, 0.5)
     return np.geomspace(lowest, 1, GRID_POINTS)

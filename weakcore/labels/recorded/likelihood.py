@@ -35,9 +35,11 @@ class Recorded(IndicatorLabels):
         P(s = 1 | f) = e · p, with the propensity e = c · arrived
         q = 1 where s = 1, and (1 − e) · p / (1 − e · p) elsewhere.
 
+    Here s is the mark (`observed`), f the raw score, p = sigmoid(f), and q the posterior of the true label.
+
     Learners follow this likelihood, in which every positive has the same chance c. Bias in the marking hardly changes
-    how they rank the rows, so `calibrate` allows for it afterwards, over H curves of the propensity. The
-    modules that do so write c for the top of a curve, and the label frequency is then c · mean g: see `propensity`.
+    how they rank the rows, so `calibrate` allows for it afterwards, over H curves of the propensity: see the
+    module `propensity`.
     """
 
     frequencies: np.ndarray = field(default_factory=lambda: np.empty((1, 3, 0)))
@@ -45,7 +47,7 @@ class Recorded(IndicatorLabels):
     curve_table: np.ndarray = field(default_factory=lambda: np.array([AT_RANDOM]))
     """(H, 2) each curve's shape and ratio."""
     curve_chance: np.ndarray = field(default_factory=lambda: np.ones(1))
-    """(H,)"""
+    """(H,) the posterior probability of each curve."""
     arrived: np.ndarray = field(default_factory=lambda: np.empty(0))
     """(n,) in (0, 1]: the chance that a row's mark, if it is to get one, has come yet. Left empty, all have."""
 
@@ -123,6 +125,7 @@ class Recorded(IndicatorLabels):
         )
 
     def fit_parameters(self, held_out: Self, scores: np.ndarray) -> Self:
+        """The c that learners train with. They always take marks as random, and bias is left to `calibrate`."""
         return self if self.frequency_is_given else self._with_marking(held_out.infer_marking(scores, "random"))
 
     def calibrate(self, scores: np.ndarray, settings: Settings) -> tuple[Self, Calibration]:

@@ -3,10 +3,11 @@
 Rank the true positives by their held-out score, from u = 0 for the subtlest to u = 1 for the most obvious. The
 propensity (Bekker and Davis, ECML 2019) is taken to be
 
-    e(u) = P(marked | positive, u) = c · g(u),
+    e(u) = P(marked | positive, u) = e_max · g(u),
 
-where g rises from 1/Γ to 1. So c is the propensity of the most obvious positives, and the bias ratio Γ says how much
-likelier they are to be marked than the subtlest. Γ = 1 is marking at random.
+where g rises from 1/Γ to 1. So e_max, the curve's "top", is the propensity of the most obvious positives, and the bias
+ratio Γ says how much likelier they are to be marked than the subtlest. The label frequency is c = e_max · mean g.
+Γ = 1 is marking at random, where c = e_max.
 """
 
 from __future__ import annotations
@@ -56,7 +57,7 @@ class Curve(NamedTuple):
 
     @property
     def mean(self) -> float:
-        """The mean of g over the positives. The label frequency P(marked | positive) is c times this."""
+        """The mean of g over the positives. The label frequency c = P(marked | positive) is e_max times this."""
         return float(np.trapezoid(_tabulate(self).relative, RANKS))
 
     def at_mark_rank(self, mark_rank: np.ndarray) -> np.ndarray:

@@ -55,6 +55,7 @@ class RecordedScores(Scores[RecordedLabels]):
 
         # From here on, shapes are (resamples, H, K).
         log_low, log_middle, log_high = np.log(labels.frequencies).swapaxes(0, 1)  # each (H, K)
+        # `between` draws a c for each resample and curve, from its 90% range.
         frequency = np.exp(resampler.between(log_low, log_middle, log_high)).clip(max=1)
         prior = np.minimum(recorded_share[:, None] / frequency, 1)
         recall = np.stack([curve.true_recall(marked_recall) for curve in labels.curves], axis=1)
@@ -63,6 +64,7 @@ class RecordedScores(Scores[RecordedLabels]):
         precision = shrunk_precision(prior * recall, flagged[:, None], prior, pseudo_rows)
         by_curve = Confusion(precision * flagged[:, None], flagged[:, None], prior).clipped()
 
+        # `mixture` gives each resample one of the curves, in proportion to their posterior.
         true_positives = resampler.mixture(by_curve.true_positives, labels.curve_chance)
         return Confusion(true_positives, flagged, resampler.mixture(prior, labels.curve_chance))
 
