@@ -32,7 +32,7 @@ class CategoryProfile(ColumnProfile, frozen=True):
     def fit(cls, encoder: CategoryEncoder, cells: pd.Series, n_rows: int) -> Self:
         """`cells` is a sample of the `n_rows` on which the encoder was fitted."""
         positions, is_blank = encoder.look_up(cells)
-        counts = np.append(np.round(encoder.shares * n_rows), 0)[positions[~is_blank]]
+        counts = np.r_[np.round(encoder.shares * n_rows), 0][positions[~is_blank]]
         return cls(encoder.column, float((~is_blank).mean()), float((counts <= 1).sum() / max(len(counts), 1)))
 
     def draw(self, encoder: CategoryEncoder, n_rows: int, rng: np.random.Generator) -> np.ndarray:
