@@ -10,6 +10,7 @@ from scipy.special import expit
 from scipy.stats import rankdata
 from sklearn.metrics import f1_score, roc_auc_score
 
+from benchmarks.tables import make_table
 from weakcore import LCForestClassifier, PUClassifier
 from weakcore.evaluation.bootstrap import N_RESAMPLES, Bootstrap
 from weakcore.evaluation.decision import choose_rule
@@ -197,3 +198,9 @@ def test_no_number_of_rows_makes_the_frequency_of_tags_certain():
     labels = Tags(truth & (rng.random(truth.shape) < 0.5))
     low, _, high = labels.infer_marking(rng.normal(4 * truth), "random").frequencies[0]
     assert (low < 0.45).all() and (high > 0.55).all()
+
+
+def test_weakly_predictable_tags_that_are_missing_at_random_are_not_put_on_most_rows():
+    frame, _ = make_table("lcforest", 1000, seed=8)  # each tag is on 15% of the rows
+    X = frame.drop(columns=["label", "truth"])
+    assert LCForestClassifier().fit(X, frame["label"]).predict(X).mean() < 0.4
