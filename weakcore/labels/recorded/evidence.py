@@ -64,4 +64,6 @@ def evidence_of_shoulder(
     penalty = SHOULDER_PENALTY * np.interp(separation.max(), SHOULDER_SEPARATION, (0, 1))
     score = (shoulder.score - bins.centre[0]) / bins.scale[0]
     probability = expit(fit.slope[0, ..., None] * score + fit.offset[0, ..., None])
-    return logsumexp(-penalty * shoulder.left_negative(probability), b=top_chance[0], axis=1)
+    # In logs, since with many rows a chance can be so small that `logsumexp` overflows on it as a weight.
+    log_chance = np.log(top_chance[0].astype(float) + np.finfo(float).tiny)
+    return logsumexp(log_chance - penalty * shoulder.left_negative(probability), axis=1)
