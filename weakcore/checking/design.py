@@ -52,7 +52,7 @@ def design(fit: Fit, seed: int = 0) -> Design:
     by_score = np.lexsort((held_out.probability.max(axis=1), fit.held_out_labels.is_certain.all(axis=1)))
     positions = (rng.random() + GOLDEN * np.arange(EVEN_DRAWS)) % 1
     even = by_score[np.searchsorted(chance[by_score].cumsum(), positions).clip(max=len(chance) - 1)]
-    rest = np.argsort(rng.exponential(size=len(chance)) / chance)  # Efraimidis and Spirakis, 2006
+    rest = np.argsort(np.log(rng.exponential(size=len(chance))) - np.log(chance))  # Efraimidis and Spirakis, 2006
     every = np.r_[even, rest]
     places = every[np.sort(np.unique(every, return_index=True)[1])]
     return Design(held_out.rows[places], (chance / held_out.weight * held_out.weight.sum())[places])
