@@ -1,5 +1,4 @@
 PYTHON ?= python3
-WHEEL_PYTHON ?= $(PYTHON)
 BIN = .venv/bin
 
 .PHONY: run test test-lowest test-wheel lint
@@ -21,7 +20,7 @@ test-lowest: | $(BIN)/python
 # The built wheel, alone in a new environment, must train and predict with each method.
 test-wheel: .venv/.dev
 	rm -rf .venv/wheel
-	$(WHEEL_PYTHON) -m venv .venv/wheel
+	$(BIN)/python -m venv .venv/wheel
 	$(BIN)/python -m hatchling build -t wheel -d .venv/wheel
 	.venv/wheel/bin/pip install -q --disable-pip-version-check --no-compile .venv/wheel/*.whl pytest
 	.venv/wheel/bin/pytest -o pythonpath= tests/engine/test_commands.py
@@ -32,7 +31,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit("Weakcore needs Python 3.11 or later. Try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -c 'import sys; sys.exit("Weakcore needs Python 3.15 or later. Try: make PYTHON=python3.15" if sys.version_info < (3, 15) else 0)'
 	$(PYTHON) -m venv .venv
 
 .venv/.run: requirements.txt pyproject.toml | $(BIN)/python

@@ -3,8 +3,6 @@
 python -m benchmarks.browser [--only PART ...] [--methods METHOD ...] [--rows N] [--visitors N]
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import tempfile

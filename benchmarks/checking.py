@@ -6,8 +6,6 @@ A simulated user answers rightly, in batches. "Score" is the headline one of the
 those of the lists in `benchmarks.lists`. It prints Markdown tables of the share of intervals that hold.
 """
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Iterator

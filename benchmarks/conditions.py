@@ -4,8 +4,6 @@ Each function makes one task from a number of rows and a seed. As in `benchmarks
 centres lie `apart` deviations from each other.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -7,8 +7,6 @@ MNIST.
 TAGS has feature columns and complete 0/1 columns named `label_*`.
 """
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Iterator
 from pathlib import Path

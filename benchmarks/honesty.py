@@ -6,8 +6,6 @@ It prints a Markdown table. Scores are the headline one, on new rows. A false pr
 starts more than 0.05 above the true score.
 """
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Callable

@@ -3,8 +3,6 @@
 python -m benchmarks.lists [--preset quick] [--runs 20] [--rows 2000]
 """
 
-from __future__ import annotations
-
 import argparse
 from itertools import product
 from typing import Any

@@ -1,7 +1,5 @@
 """How long the playground keeps people waiting: `python -m benchmarks.playground`. Needs Chromium."""
 
-from __future__ import annotations
-
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle

@@ -1,7 +1,5 @@
 """Records the README's animation from the real app: `python -m benchmarks.record_playground`."""
 
-from __future__ import annotations
-
 import io
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Synthetic business-like tables of any shape, made afresh for timing."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

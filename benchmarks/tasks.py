@@ -1,7 +1,5 @@
 """Synthetic weak-label tasks whose true labels are known, for the benchmarks and the tests."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +37,7 @@ def make_task(
     width = CLASSES if kind.target.has_names else 1
     if kind.target is MULTICLASS:
         truth = rng.integers(width, size=n)[:, None] == np.arange(width)
-        shift = apart / np.sqrt(2)
+        shift = apart / float(np.sqrt(2))
     else:
         truth, shift = rng.random((n, width)) < (0.12 if kind.takes("bag") else 0.3), apart
     X = rng.standard_normal((n, COLUMNS))

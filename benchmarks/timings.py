@@ -6,8 +6,6 @@ Each shape runs in a process of its own. A step's memory is the most that this p
 as Linux counts it. `benchmarks.browser` times the app.
 """
 
-from __future__ import annotations
-
 import argparse
 import re
 import subprocess

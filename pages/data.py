@@ -10,6 +10,7 @@ from weakcore.errors import InputError
 from weakcore.labels import KINDS
 from weakcore.storage.project import Project, Saved
 from weakcore.tables.options import ReadOptions
+lazy from pages.train_sections import training
 
 
 def receive(name: str, data: bytes) -> None:
@@ -39,8 +40,6 @@ def way_on(project: Project, heading: DeltaGenerator) -> None:
     if heading.button("Review the labels"):
         st.switch_page("pages/labels.py")
     if heading.button("Train", type="primary", icon=":material/play_arrow:"):
-        from pages.train_sections import training  # it brings the charts, which this page can open without
-
         training.start()
         st.switch_page("pages/train.py")
 

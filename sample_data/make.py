@@ -213,7 +213,7 @@ def lcforest_products(rng: Generator, n: int = 1500) -> pd.DataFrame:
             "recycled_percent": recycled.round().astype(int),
             "water_rating": seal,
             "stars": blanks(rng, rng.uniform(2.5, 5, n).round(1), 0.15),
-            "tags": sets(true & (rng.random(true.shape) < [0.5, 0.6, 0.7, 0.55, 0.6]), tags),
+            "tags": sets(true & (rng.random(true.shape) < np.array([0.5, 0.6, 0.7, 0.55, 0.6])), tags),
             "true_tags": sets(true, tags),
         }
     )

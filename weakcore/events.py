@@ -1,7 +1,5 @@
 """What training reports as it goes. A run keeps its points, layers and learners, so that it can be drawn again."""
 
-from __future__ import annotations
-
 import numpy as np
 from msgspec import Struct, structs
 

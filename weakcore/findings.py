@@ -1,7 +1,5 @@
 """What the checks on the data can find. Code tells findings apart by type; the tag names one in files and JSON."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 from msgspec import Struct, inspect

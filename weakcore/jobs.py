@@ -1,7 +1,5 @@
 """Background work for many visitors: a few threads, taken in turns, with progress and cancelling."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time

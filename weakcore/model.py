@@ -1,7 +1,5 @@
 """A trained model: from a table's columns to probabilities of the true label."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

@@ -4,8 +4,6 @@ An objective holds the weak labels of the training rows, in their order, so the 
 predicts raw scores: take their sigmoid, or for partial labels their softmax.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import lightgbm

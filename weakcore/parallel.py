@@ -4,21 +4,15 @@ Arrow, LightGBM, BLAS and scikit-learn's trees all release the GIL. Giving each 
 busy without oversubscribing any, and makes the result the same on any number of cores.
 """
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _lock, _limit, _users = threading.Lock(), ExitStack(), 0
 _libraries = cache(ThreadpoolController)
@@ -44,7 +38,7 @@ def one_blas_thread() -> Iterator[None]:
                 _limit.close()
 
 
-def each(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> list[R]:
+def each[T, R](work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> list[R]:
     """`work` on every item, in order. If one fails, those not yet started are dropped.
 
     The caller works too, and never waits for a helper that has not begun, so `work` may itself call `each`.

@@ -1,7 +1,5 @@
 """What a user can choose about training, whichever way they came in."""
 
-from __future__ import annotations
-
 from numbers import Integral, Real
 
 from msgspec import Struct

@@ -1,7 +1,5 @@
 """The one path from a frame and its weak labels to a model and an evaluation of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """One row at a time, answered with one key. The browser holds the next rows, so that it never waits for the server."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

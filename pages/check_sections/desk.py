@@ -1,7 +1,5 @@
 """What every section of the Check page works with: the run, the table's answers, and the rows that are waiting."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

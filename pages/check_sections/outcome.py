@@ -1,7 +1,5 @@
 """What the answers show, how many more are needed, and when to stop."""
 
-from __future__ import annotations
-
 import streamlit as st
 
 from pages.check_sections.desk import Desk

@@ -1,7 +1,5 @@
 """Training on the true labels in the background, whenever there are enough new ones to make a difference."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from threading import Event
 from typing import Any

@@ -1,7 +1,5 @@
 """Answering many rows at once: in a table on the page, or in a spreadsheet."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -1,9 +1,6 @@
 """A second file: see how its keys match, say what it holds, and join it to the table."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import streamlit as st
 from msgspec.structs import replace
@@ -17,12 +14,12 @@ from weakcore.storage.project import Project, Target
 from weakcore.storage.second_files import add_second_file, remove_last_file
 from weakcore.tables.options import ReadOptions
 from weakcore.wording import count
-
-if TYPE_CHECKING:  # pandas is imported once there is a table, so that the page opens quickly without one
-    from weakcore.marking.second_file import Use
-    from weakcore.tables.join.match import Match
-    from weakcore.tables.reading import Cells
-    from weakcore.tables.table import Table
+lazy from weakcore.marking.second_file import Use, suggest_use
+lazy from weakcore.tables.join.match import Match, match_file
+lazy from weakcore.tables.join.second_file import read_second_cells, type_second_file
+lazy from weakcore.tables.join.suggest import suggest_key
+lazy from weakcore.tables.reading import Cells
+lazy from weakcore.tables.table import Table
 
 SHOWN_KEYS = 1000
 TRUE_LABELS = {"known": "True labels, to learn from", "truth": "True labels, only to compare with"}
@@ -83,8 +80,6 @@ def _remove() -> None:
 
 
 def preview(project: Project, waiting: Pending) -> None:
-    from weakcore.tables.join.second_file import read_second_cells, type_second_file
-
     def reread(options: ReadOptions) -> None:
         waiting.options = options
 
@@ -113,9 +108,6 @@ def preview(project: Project, waiting: Pending) -> None:
 
 
 def _choose_match(table: Table, file: Table, waiting: Pending) -> Match | None:
-    from weakcore.tables.join.match import match_file
-    from weakcore.tables.join.suggest import suggest_key
-
     def suggested() -> tuple[int | None, int | None]:
         try:
             key, file_key = suggest_key(table, file)
@@ -164,8 +156,6 @@ def _show_match(match: Match) -> None:
 
 
 def _confirm(match: Match, cells: Cells, waiting: Pending) -> None:
-    from weakcore.marking.second_file import Use, suggest_use
-
     try:
         joined = match.joined.joins[-1]
     except InputError as error:

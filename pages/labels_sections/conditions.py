@@ -1,7 +1,5 @@
 """The three widgets of one condition: a column, a test and a value."""
 
-from __future__ import annotations
-
 import streamlit as st
 
 from pages.shared import state

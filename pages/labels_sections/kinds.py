@@ -1,7 +1,5 @@
 """The widgets that say which columns hold the labels."""
 
-from __future__ import annotations
-
 import streamlit as st
 
 from pages.shared import specs, state

@@ -1,7 +1,5 @@
 """True labels that the user has already, to learn from."""
 
-from __future__ import annotations
-
 import streamlit as st
 
 from pages.shared import specs, state

@@ -1,7 +1,5 @@
 """Marking rows directly: by ticking, by lasso, and by editing a row's set."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from typing import Any

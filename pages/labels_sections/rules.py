@@ -1,7 +1,5 @@
 """The saved list of rules, and the form that adds or edits one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

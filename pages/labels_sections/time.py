@@ -1,7 +1,5 @@
 """Which column says when each row arose, and the marks over that time."""
 
-from __future__ import annotations
-
 import numpy as np
 import streamlit as st
 

@@ -1,7 +1,5 @@
 """Sweeps and learning curves: started by a button, run in the background, and saved with the run."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from threading import Event
 from typing import Any

@@ -1,7 +1,5 @@
 """The parts of the Results page below the verdict."""
 
-from __future__ import annotations
-
 import streamlit as st
 
 from pages.shared import columns, reviewing, specs, state

@@ -1,7 +1,5 @@
 """The question that a suspected leak puts to the user, with a button for each answer."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import streamlit as st

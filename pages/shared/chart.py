@@ -1,18 +1,13 @@
 """Plotly charts that update in place. `st.plotly_chart` rebuilds on new data, which flickers and loses the zoom."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import streamlit as st
+lazy from plotly.graph_objects import Figure
 
 from pages.shared import state
 from pages.shared.server import PLOTLY_URL
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
 
 SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 MARKUP = '<div class="weakcore-chart" role="figure"></div>'

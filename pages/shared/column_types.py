@@ -1,9 +1,6 @@
 """Setting a column's type, and showing the cells that don't fit it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import streamlit as st
 from msgspec.structs import replace
@@ -13,9 +10,7 @@ from pages.shared.text import plain
 from pages.shared.uploads import Reread
 from weakcore.tables.options import ReadOptions
 from weakcore.wording import count
-
-if TYPE_CHECKING:
-    from weakcore.tables.table import Table
+lazy from weakcore.tables.table import Table
 
 MOST_MISFITS_SHOWN = 1_000
 TITLES = {

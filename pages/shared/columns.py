@@ -1,31 +1,23 @@
 """What each column of the open table is, and what it is used for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import streamlit as st
 from msgspec.structs import replace
+lazy import pandas as pd
 
 from pages.shared import specs
 from weakcore.runs.spec import Spec
 from weakcore.storage.workspace import Project
 from weakcore.tables.options import COLUMN_TYPES, ReadOptions
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from weakcore.features.columns import Column
-    from weakcore.tables.table import Table
+lazy from weakcore.features.columns import Column, describe_columns
+lazy from weakcore.tables.table import Table
 
 PREVIEW_CELLS = 20_000
 TESTED = "Left out, as a rule tests it"
 
 
 def described(project: Project) -> list[Column]:
-    from weakcore.features.columns import describe_columns
-
     found = project.remember("columns", None, lambda: describe_columns(project.table.frame))
     unfit = project.table.left_out_by_joins(project.spec.label if project.spec else ())
     return [replace(column, reason=unfit[column.name]) if column.name in unfit else column for column in found]

@@ -6,6 +6,8 @@ import streamlit as st
 
 from pages.shared.pictures import diagram, picture
 from weakcore.teaching.lessons import LESSONS
+lazy from pages.shared.player import play
+lazy from weakcore.teaching.scene import Scene
 
 
 def fit_to_screen() -> None:
@@ -62,9 +64,6 @@ def show(method: str) -> None:
     st.caption(lesson.credit)
 
     # The engine is imported last, so that the text can be read meanwhile.
-    from pages.shared.player import play
-    from weakcore.teaching.scene import Scene
-
     with screen:
         play(
             Scene.of(tip.link),

@@ -1,7 +1,5 @@
 """Words that a run suggests as new rules, each added with one click."""
 
-from __future__ import annotations
-
 import streamlit as st
 
 from pages.shared import specs, state

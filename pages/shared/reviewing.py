@@ -1,11 +1,9 @@
 """The run that a page is about, and what such pages share in showing it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -22,7 +20,6 @@ from weakcore.storage.run_store import RunNotes, RunStore
 from weakcore.storage.sweeps import load_sweeps
 from weakcore.tables.table import Table
 
-T = TypeVar("T")
 SHOWN_COLUMNS = 60
 LOOKS = {
     "feasible": ("green", "check_circle"),
@@ -54,7 +51,7 @@ class OpenRun:
     def beliefs(self) -> Beliefs:
         return self.remember("beliefs", None, lambda: Beliefs(self.run))
 
-    def remember(self, name: str, depends_on: object, compute: Callable[[], T]) -> T:
+    def remember[T](self, name: str, depends_on: object, compute: Callable[[], T]) -> T:
         """Kept until `depends_on` differs, or answers change the run's model."""
         model = (self.notes.id, self.notes.revision, self.run.answers)
         return tab_memory.memory().remember(name, (model, depends_on), compute)

@@ -1,10 +1,9 @@
 """The spec of the table that this tab shows: its first suggestion, changes to it, and the labels that it gives."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
+lazy import numpy as np
 
 from pages.shared.state import allow_any_method, bound, changing, need_project, need_table
 from weakcore.errors import InputError
@@ -13,30 +12,23 @@ from weakcore.rules.rule import Rule
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
 from weakcore.storage.project import Project
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from weakcore.marking.suggest import Suggestion
-    from weakcore.runs.inputs import TableLabels
-    from weakcore.tables.table import Table
+lazy from weakcore.evaluation.checks.repeats.named_ids import find_named_id
+lazy from weakcore.marking.suggest import Suggestion, suggest
+lazy from weakcore.rules.matching import matches
+lazy from weakcore.runs.inputs import TableLabels, feature_frame, read_labels
+lazy from weakcore.tables.table import Table
 
 MOST_REMEMBERED_RULES = 200
 """Each takes a byte a row."""
 
 
 def suggestions() -> dict[str, Suggestion]:
-    from weakcore.marking.suggest import suggest
-
     current, table = need_table()
     return current.remember("suggestions", None, lambda: suggest(table))
 
 
 def repeated_id(spec: Spec) -> str | None:
     """The column by which training groups rows if the spec names none."""
-    from weakcore.evaluation.checks.repeats.named_ids import find_named_id
-    from weakcore.runs.inputs import feature_frame
-
     (current, table), spec = need_table(), replace(spec, group=None)
     return current.remember(
         "repeated id",
@@ -115,8 +107,6 @@ def change_rule(old: Rule | None, new: Rule | None) -> None:
 
 def rule_rows(table: Table, rule: Rule) -> np.ndarray:
     """`matches` in the open table, remembered. So is a failure, as a slow pattern would hold up every click."""
-    from weakcore.rules.matching import matches
-
     found: dict[object, np.ndarray | str] = need_project().remember("rule rows", None, dict)
     key = rule.when, rule.join
     if (rows := found.get(key)) is None:
@@ -138,8 +128,6 @@ def undo() -> None:
 
 def marked() -> TableLabels:
     """The weak labels as the current spec reads them. Raises InputError."""
-    from weakcore.runs.inputs import read_labels
-
     current, spec = need_project(), need_spec()
     relevant = replace(spec, ignore=(), keep=(), settings=Settings(seed=spec.settings.seed))
     if spec.weaken is not None:  # made labels follow the groups, which follow the choice of columns
@@ -149,8 +137,6 @@ def marked() -> TableLabels:
 
 def can_train(project: Project) -> bool:
     """Whether the open project's file can be read, and has labels enough."""
-    from weakcore.labels import KINDS
-
     try:
         _ = project.table  # `marked` would end the page if there is none
         KINDS[need_spec().method].validate(marked().labels)

@@ -6,12 +6,10 @@ shows. Once the saved work no longer matches it, whatever asks for the project i
 Keep nothing large in `st.session_state`: use `project.remember`, whose memory is given back when the visitor leaves.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -19,11 +17,9 @@ from weakcore.errors import InputError, OutOfDate, explain_os_error
 from weakcore.storage.project import Project
 from weakcore.storage.run_store import RUN_DELETED
 from weakcore.storage.workspace import Workspace
-
-if TYPE_CHECKING:
-    from weakcore.runs.run import Run
-    from weakcore.storage.run_store import RunNotes
-    from weakcore.tables.table import Table
+lazy from weakcore.runs.run import Run
+lazy from weakcore.storage.run_store import RunNotes
+lazy from weakcore.tables.table import Table
 
 _tabs: Counter[Project] = Counter()
 

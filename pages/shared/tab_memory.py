@@ -1,15 +1,10 @@
 """Memory for what belongs to one tab and to no table. Unlike the session state, it is emptied as the tab closes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
 from weakcore.storage.memory import Memory
-
-if TYPE_CHECKING:
-    pass
 
 
 @st.cache_resource(scope="session", show_spinner=False)

@@ -1,11 +1,9 @@
 """Taking in a file, asking how to read it, and handing one back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 from msgspec.structs import replace
@@ -15,9 +13,8 @@ from pages.shared.text import message, plain
 from weakcore.errors import InputError
 from weakcore.tables.options import ENCODINGS, Ambiguous, ReadOptions
 from weakcore.wording import count
-
-if TYPE_CHECKING:
-    from weakcore.tables.table import Table
+lazy from weakcore.tables.encodings import encoding_title, non_ascii_cells_of
+lazy from weakcore.tables.table import Table
 
 FORMATS = "CSV, TSV, text, gzip, Excel (.xlsx) or Parquet"
 MAY_RENAME_COLUMNS = ("sheet", "encoding", "separator", "header_row", "quotes")
@@ -82,8 +79,6 @@ def overrides(options: ReadOptions, table: Table | None, reread: Reread) -> None
 
 
 def _choose_encoding(options: ReadOptions, table: Table | None, reread: Reread) -> None:
-    from weakcore.tables.encodings import encoding_title, non_ascii_cells_of
-
     choice, examples = st.columns([1, 2], vertical_alignment="bottom")
     control = _control("encoding", options, table, reread)
     if table and table.options.encoding:

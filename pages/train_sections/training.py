@@ -1,13 +1,12 @@
 """Starting a run in the background, and drawing what it reports."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
+lazy from plotly.graph_objects import Figure
 
 from pages.shared import jobs, specs, state, tab_memory
 from pages.shared.chart import chart
@@ -19,11 +18,10 @@ from weakcore.labels import KINDS, kind_of
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.families import family_of
 from weakcore.runs.spec import Spec
-
-if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
-
-    from weakcore.runs.run import Run
+lazy from weakcore.runs.run import Run
+lazy from weakcore.runs.train import train
+lazy from weakcore.storage.archive import dumps
+lazy from weakcore.storage.table_answers import Question, TableAnswers
 
 FIRST_WAIT = 0.9
 PRESET_TITLES = {"best": "Best", "quick": "Quick", "published": "As in the paper"}
@@ -35,10 +33,6 @@ def start() -> None:
     spec, labels = specs.need_spec(), specs.marked().labels
 
     def work(on_event: Callable[[Any], None], cancel: Event) -> str:
-        from weakcore.runs.train import train
-        from weakcore.storage.archive import dumps
-        from weakcore.storage.table_answers import Question, TableAnswers
-
         on_event(labels)
         answers = TableAnswers(project, Question.of(spec, labels.classes)).read()
         run = train(table, spec, on_event, cancel, answers=answers)

@@ -1,7 +1,5 @@
 """The list: choose its length, see how many should be right and why each row is on it, and download it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import streamlit as st

@@ -52,7 +52,7 @@ def is_offered(control, value):
     """AppTest knows the options only as they are shown."""
     try:
         return control.format_func(value) in control.options
-    except (KeyError, TypeError, ValueError, AttributeError):
+    except KeyError, TypeError, ValueError, AttributeError:
         return False
 
 

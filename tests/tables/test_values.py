@@ -193,7 +193,9 @@ def test_each_code_page_is_read_as_written_beside_much_english(encoding):
 
 
 def test_an_unclear_encoding_is_asked_for_with_examples():
-    data = tickets(["ﾔﾏﾀﾞ ﾀﾛｳ", "ｽｽﾞｷ ｲﾁﾛｳ", "番号"], "cp932")
+    data = tickets(["ﾔﾏﾀﾞ ﾀﾛｳ", "Osaka", "番号"], "cp932")
     with pytest.raises(Ambiguous, match=r"--encoding: .*cp932 \[Shift-JIS \(Japanese\): ﾔﾏﾀﾞ ﾀﾛｳ"):
         read_table(data)
     assert read_table(data, options=ReadOptions(encoding="cp932")).frame["city"][2] == "番号"
+    more_names = ["ﾔﾏﾀﾞ ﾀﾛｳ", "ｽｽﾞｷ ｲﾁﾛｳ", "番号"]
+    assert read_table(tickets(more_names, "cp932")).frame["city"].tolist() == more_names

@@ -1,7 +1,5 @@
 """Answers as users give them: on the Check page, or in a sheet that goes out and comes back."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self

@@ -1,19 +1,13 @@
 """Several fits side by side, with progress."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import count
-from typing import TypeVar
 
 from weakcore.learners.callback import Callback
 from weakcore.parallel import cores, each
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def each_with_progress(
+def each_with_progress[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], callback: Callback, noun: str
 ) -> list[Result]:
     """`work` on every item. It sees to cancelling, and uses two cores itself."""

@@ -1,7 +1,5 @@
 """What a run believes about its own table's rows, given both their features and their weak labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import NamedTuple

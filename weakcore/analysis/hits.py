@@ -1,7 +1,5 @@
 """How many of a list's first entries should be right. docs/list.md has the method."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple, Self
 

@@ -1,7 +1,5 @@
 """Would more rows help, or more labels? Learning curves from subsamples of what is there."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from itertools import product
 from math import ceil

@@ -1,7 +1,5 @@
 """Words that would make good new rules: the model believes in the rows that have them, and no label reaches those."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """How a run's headline score and its interval have moved as the answers came."""
 
-from __future__ import annotations
-
 from itertools import islice
 
 from msgspec import structs

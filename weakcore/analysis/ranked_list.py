@@ -1,7 +1,5 @@
 """The list to hand over: a run's likeliest new finds, with their reasons, and how many of them should be right."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real

@@ -1,7 +1,5 @@
 """How the scores, the flagged share and the verdict move with a setting that the user may have got wrong."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import numpy as np

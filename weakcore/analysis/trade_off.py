@@ -1,7 +1,5 @@
 """What moving the threshold on the probability does to precision and recall."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How the score and the share of positives move with the bias in the marking: a chart, and what it says."""
 
-from __future__ import annotations
-
 import plotly.graph_objects as go
 
 from weakcore.charts.decisions import SECOND, UNIT, banded

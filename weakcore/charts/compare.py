@@ -1,7 +1,5 @@
 """Charts of several runs at once. A run has the same colour in each."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from itertools import cycle
 

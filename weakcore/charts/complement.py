@@ -1,7 +1,5 @@
 """LCForest's label complement, layer by layer. Each chart shows the last of the layers that it is given."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

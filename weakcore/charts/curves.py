@@ -1,7 +1,5 @@
 """Scores on held-out rows, round by round."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import isfinite
 

@@ -1,7 +1,5 @@
 """Charts for deciding what to do next: the threshold, the sweeps and the learning curves."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The gain curve of a list: how many should be right, against how far down it one goes."""
 
-from __future__ import annotations
-
 import numpy as np
 import plotly.graph_objects as go
 

@@ -1,17 +1,12 @@
 """Charts of the labels as marked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import plotly.graph_objects as go
 
 from weakcore.charts.theme import GREY, WEAK, figure, literal
-
-if TYPE_CHECKING:
-    from weakcore.labels.kind import Summary
+lazy from weakcore.labels.kind import Summary
 
 MOST_POINTS = 3_000
 

@@ -1,7 +1,5 @@
 """The headline score against the number of answers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import plotly.graph_objects as go

@@ -1,7 +1,5 @@
 """The report: one HTML file that opens offline. It names columns and classes, but holds none of the table's rows."""
 
-from __future__ import annotations
-
 import json
 from base64 import b64encode
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Charts of one finished run."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Small tables and sentences of plain text, shared by the pages and the report."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from msgspec import structs

@@ -1,7 +1,5 @@
 """The look of every chart. The colours read well on light and dark pages alike, so a figure needs no theme."""
 
-from __future__ import annotations
-
 import html
 from typing import Any, NamedTuple
 

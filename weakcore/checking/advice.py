@@ -1,7 +1,5 @@
 """Whether to go on checking rows, and for how long."""
 
-from __future__ import annotations
-
 from math import ceil
 from typing import NamedTuple
 

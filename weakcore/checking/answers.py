@@ -1,18 +1,14 @@
 """The true labels that a model may learn from. A column given only for display is never among them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
 
 from weakcore.labels import kind_of
-
-if TYPE_CHECKING:  # saved work holds answers, and is opened before pandas is loaded
-    from weakcore.labels.likelihood import WeakLabels
-    from weakcore.labels.reading import Truth
+lazy from weakcore.labels.likelihood import WeakLabels
+lazy from weakcore.labels.reading import Truth
 
 Origin = Literal["drawn", "known", "label column"]
 """A row was drawn by us; or the user had its label already; or that label is what the weak one was read from."""

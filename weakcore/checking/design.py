@@ -4,8 +4,6 @@ Rows are drawn at random with known, unequal probabilities (Zrnic and Candès, I
 on a row's held-out score and its weak label, so among rows that are alike in those, the answers are a fair sample.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Bayesian logistic regression with an offset: draws of β, given labels y with P(y) = link⁻¹(offset + basis · β)."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import linalg
 from scipy.special import softmax

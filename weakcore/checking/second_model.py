@@ -1,7 +1,5 @@
 """A model of the true labels alone. Where it knows something that the weak-label model doesn't, the two are blended."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

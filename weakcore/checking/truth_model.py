@@ -10,8 +10,6 @@ prior, so this is a small Gaussian process. Where there are no answers its prior
 can still hide positives. docs/check.md has the reasons.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """A fit in the light of true labels: its calibration, threshold and estimates, all from one model of the truth."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the commands do."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
@@ -38,6 +36,7 @@ from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
 from weakcore.tables.text import name_key
 from weakcore.wording import count
+lazy from weakcore.charts.report import report_html
 
 
 def train(args: Namespace) -> None:
@@ -118,8 +117,6 @@ def match(args: Namespace) -> None:
 
 
 def report(args: Namespace) -> None:
-    from weakcore.charts.report import report_html
-
     _check_outputs([args.out], [args.run])
     write_atomically(args.out, report_html(load_run(args.run)).encode())
 

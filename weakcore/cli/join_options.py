@@ -1,7 +1,5 @@
 """The options that join second files. Each but --join belongs to the --join before it. Imports nothing heavy."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Second files on the command line."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from collections.abc import Sequence

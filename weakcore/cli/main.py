@@ -1,11 +1,8 @@
 """The command line's options. It imports nothing heavy until a command runs, so that --help answers at once."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 from weakcore.cli.join_options import add_join_options
@@ -14,6 +11,8 @@ from weakcore.labels import KINDS
 from weakcore.rules.rule import EXAMPLE
 from weakcore.settings import MARKINGS, METRICS, PRESETS, RISKS
 from weakcore.tables.options import COLUMN_TYPES, ReadOptions, flag
+lazy from weakcore.cli.commands import COMMANDS
+lazy from weakcore.cli.launch import open_app
 
 
 def parser() -> argparse.ArgumentParser:
@@ -168,9 +167,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.port is not None and not 0 < args.port < 2**16:
             raise InputError(f"--port is {args.port}, but must be from 1 to 65535.")
         if args.command is None:
-            import_module("weakcore.cli.launch").open_app(args.port)
+            open_app(args.port)
         else:
-            import_module("weakcore.cli.commands").COMMANDS[args.command](args)
+            COMMANDS[args.command](args)
     except InputError as error:
         print(f"weakcore: {error}", file=sys.stderr)
         return 2

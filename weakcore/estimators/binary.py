@@ -1,7 +1,5 @@
 """The estimators whose true label is yes or no."""
 
-from __future__ import annotations
-
 import threading
 import warnings
 from collections.abc import Callable, Collection

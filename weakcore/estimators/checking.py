@@ -1,7 +1,5 @@
 """Asking for true labels, and learning from them: the part of every estimator that is about its training rows."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from itertools import compress
 from numbers import Integral
@@ -60,7 +58,7 @@ class Checked:
         """Those for the rows that were drawn, as a run keeps them."""
         drawn, classes = self.true.take(np.flatnonzero(self.true.is_drawn)), self.trained.model.classes
         names = (tuple(compress(classes, values)) for values in drawn.values)
-        return dict(zip(drawn.rows.tolist(), map(Answer, names, drawn.density.tolist()), strict=True))
+        return dict(zip(drawn.rows.tolist(), map(Answer, names, drawn.density.tolist(), strict=False), strict=True))
 
     def posterior(self) -> np.ndarray:
         probability = corrected(

@@ -1,7 +1,5 @@
 """The estimator whose weak labels are votes. `y` is one column of class names, or one for each source."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 

@@ -5,8 +5,6 @@ that depends only on how the labels were made. So it orders models as the true s
 All take (n, K) bool arrays, and n weights or None.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

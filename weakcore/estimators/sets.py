@@ -1,7 +1,5 @@
 """The estimators whose weak labels are sets of names. `y` is (n, K) of 0/1, or one set for each row."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from typing import Any
 

@@ -1,7 +1,5 @@
 """An estimator's curve. Few users look at it, so `fit` only keeps a sample of each step's held-out scores."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from typing import NamedTuple

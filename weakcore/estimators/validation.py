@@ -1,7 +1,5 @@
 """The forms that labels and ids take in Python: arrays, lists, Series and frames."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import compress

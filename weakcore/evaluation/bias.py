@@ -1,7 +1,5 @@
 """How the estimates move with the bias in the marking."""
 
-from __future__ import annotations
-
 import numpy as np
 from msgspec import Struct
 

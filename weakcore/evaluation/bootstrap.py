@@ -1,7 +1,5 @@
 """Bootstrap sums over rows. A score that is a formula of such sums comes with its own resamples."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import sparse
 

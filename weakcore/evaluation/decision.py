@@ -1,7 +1,5 @@
 """The decision rule: how a learner's scores become probabilities, and where those are cut."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the held-out rows say of a trained model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Self
 

@@ -1,7 +1,5 @@
 """90% intervals for the scores on new data, from held-out rows and weak labels alone."""
 
-from __future__ import annotations
-
 import numpy as np
 from msgspec import Struct
 

@@ -1,7 +1,5 @@
 """From a frame to a problem that can be scored honestly: sampled, rid of give-aways, and split without leaks."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Whether held-out predictions have anything to do with the weak labels."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from weakcore.labels import kind_of

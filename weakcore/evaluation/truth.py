@@ -1,7 +1,5 @@
 """What a column of true labels says of the estimates. It is read after training, and never reaches the model."""
 
-from __future__ import annotations
-
 import numpy as np
 from msgspec import Struct, structs
 

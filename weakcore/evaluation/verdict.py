@@ -1,7 +1,5 @@
 """Is this feasible? The evidence, and the answer in a word and a few plain sentences."""
 
-from __future__ import annotations
-
 from typing import Self
 
 from msgspec import Struct

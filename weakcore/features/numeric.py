@@ -43,7 +43,7 @@ class NumericEncoder(msgspec.Struct, frozen=True, eq=False):
         if any(array.shape != (len(self.columns),) for array in arrays):
             raise ValueError("numeric columns and their values disagree")
         are_masks = self.varies.dtype == bool and self.has_blanks.dtype == bool
-        if not are_masks or not np.isfinite([self.medians, self.offsets]).all():
+        if not are_masks or not np.isfinite(np.r_[self.medians, self.offsets]).all():
             raise ValueError("numeric columns are damaged")
 
     @classmethod

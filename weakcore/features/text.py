@@ -1,21 +1,17 @@
 """Free text as features: the TF-IDF weights of its commonest terms."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
+lazy from sklearn.feature_extraction.text import TfidfVectorizer
 
 from weakcore.features.encoder import Encoder, Role
 from weakcore.tables.text import as_text, distinct, drop_blanks, fold, sample
-
-if TYPE_CHECKING:
-    from sklearn.feature_extraction.text import TfidfVectorizer
 
 VOCABULARY_ROWS = 20_000
 """The commonest terms of so many rows are those of the whole column."""
@@ -105,6 +101,4 @@ class TextEncoder(Encoder, frozen=True):
 
 
 def _vectorizer(**options: Any) -> TfidfVectorizer:
-    from sklearn.feature_extraction.text import TfidfVectorizer  # Slow to import, and most tables have no text.
-
     return TfidfVectorizer(analyzer=tokenize, lowercase=False, token_pattern=None, sublinear_tf=True, **options)

@@ -4,8 +4,6 @@ A term is known only by a 32-bit hash, so a vocabulary holds no text. scikit-lea
 in Python, which takes over ten times as long as making them in NumPy, once for each distinct word.
 """
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Sequence
 from typing import NamedTuple, Self

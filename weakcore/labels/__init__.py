@@ -1,14 +1,10 @@
 """The kinds of weak label. Each is a folder with a likelihood, its scores without truth, and a description."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from weakcore.labels.kind import Kind
-    from weakcore.labels.likelihood import WeakLabels
+lazy from weakcore.labels.kind import Kind
+lazy from weakcore.labels.likelihood import WeakLabels
 
 KIND_MODULES = {
     "pu": "weakcore.labels.positives.kind",

@@ -1,7 +1,5 @@
 """From a learner's raw scores to the log-odds of the true label."""
 
-from __future__ import annotations
-
 import numpy as np
 from msgspec import Struct
 

@@ -1,18 +1,17 @@
 """The description of a kind of weak label: how it is read, its options, its words, and which learners serve it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from typing import ClassVar, Generic, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from weakcore.errors import InputError
+from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.profile import Guess, Profile
 from weakcore.labels.reading import Truth
-from weakcore.labels.scores import Labels, Scores
+from weakcore.labels.scores import Scores
 from weakcore.labels.targets import Target
 from weakcore.settings import Marks, Settings
 from weakcore.tables.table import Table
@@ -101,7 +100,7 @@ class Breakdown(NamedTuple):
 POSITIVE_VALUES = Input("positive", "Values that mean positive")
 
 
-class Kind(ABC, Generic[Labels]):
+class Kind[Labels: WeakLabels](ABC):
     """Code outside `labels/` asks a kind what to do, and never which kind it is."""
 
     method: ClassVar[str]

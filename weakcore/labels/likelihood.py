@@ -5,8 +5,6 @@ number of classes or tags. Raw scores f and probabilities p have shape (n, K), a
 The weak labels s may have any form.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields, replace
 from typing import ClassVar, Self

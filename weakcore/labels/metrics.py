@@ -4,8 +4,6 @@ Every function returns one value for each resample of the rows, with the plain s
 once, and its bootstrap distribution comes with it.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple, Protocol
 
 import numpy as np

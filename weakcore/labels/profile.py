@@ -1,7 +1,5 @@
 """What the names and the first rows of a table's columns say of where its weak labels may be."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The forms that labels take in a table, shared by the kinds: a yes/no column, a column of sets, 0/1 columns."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,9 +1,7 @@
 """How a model is scored without true labels."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,8 +9,6 @@ from weakcore.findings import Finding
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.metrics import Draws, Resampler
 from weakcore.labels.odds import shift_to_match, shifted_mean
-
-Labels = TypeVar("Labels", bound=WeakLabels)
 
 POSTERIOR_ODDS = (0.75, 4)
 """The range reaches further up: wrong weak labels make a model too modest, and a posterior that trusts them more so."""
@@ -30,7 +26,7 @@ class Bias(NamedTuple):
     """The labels, supposing that ratio."""
 
 
-class Scores(ABC, Generic[Labels]):
+class Scores[Labels: WeakLabels](ABC):
     """Every method takes held-out rows: their weak labels, and (n, K) probabilities from models that never saw them."""
 
     metrics: ClassVar[dict[str, str]]

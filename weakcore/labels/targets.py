@@ -4,8 +4,6 @@ A target links scores to probabilities, decides, scores predictions against true
 True labels are (n, K) bool in every form.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The network's optimiser."""
 
-from __future__ import annotations
-
 import numpy as np
 
 FIRST_DECAY, SECOND_DECAY = 0.9, 0.99

@@ -8,8 +8,6 @@ That answer is blended, by the likelihood of held-out bags, with others:
   whole often tells more than any one row.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, cast

@@ -1,7 +1,5 @@
 """A first, rough model of the rows, from which the clustering of positives in bags is read before training."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import cast
 

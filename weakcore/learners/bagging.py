@@ -1,7 +1,5 @@
 """Balanced bagging, for when marked rows are few and hide among their like."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Linear models on a fixed basis: the scaled features themselves, or a Gaussian kernel's values at some landmarks."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Weights for several learners' held-out scores, chosen by the weak likelihood. With one learner, its calibration."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

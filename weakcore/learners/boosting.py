@@ -1,7 +1,5 @@
 """The one boosting loop: LightGBM on whatever gradient and hessian the labels supply."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """How many rows and folds each preset gets. Work is counted in these, and never in seconds."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

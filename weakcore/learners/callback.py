@@ -1,7 +1,5 @@
 """Following training from outside, and stopping it."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Train the boosted trees and the learners that may join them, and blend those that held-out rows speak for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The ways of learning that a kind of label can name as its `learner`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Multi-output forests, cross-validated over given folds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 

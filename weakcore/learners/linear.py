@@ -1,7 +1,5 @@
 """A linear model on the weak likelihood."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 

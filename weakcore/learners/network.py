@@ -4,8 +4,6 @@ scikit-learn's `MLPClassifier` can't take another loss. On small batches NumPy's
 networks of several folds are trained as one stack: their arrays have a leading axis of length n_folds.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import pairwise
@@ -183,7 +181,7 @@ class Network(Learner):
         pool = np.stack([rng.standard_normal(NOISE_POOL + n_features, np.float32) for rng in rngs])
         noise_at_offset = sliding_window_view(pool * np.float32(self.noise_scale), n_features, axis=1)
 
-        for batches in zip(*map(self._batches, folds, rngs), strict=True):
+        for batches in zip(*map(self._batches, folds, rngs, strict=False), strict=True):
             batch_rows, batch_weights = zip(*batches, strict=True)
             sizes = np.array([len(rows) for rows in batch_rows])
             is_real = np.arange(sizes.max()) < sizes[:, None]

@@ -1,7 +1,5 @@
 """Which learners each preset blends, and how much work they get. Work is counted in rows, rounds and steps."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple

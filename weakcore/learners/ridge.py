@@ -7,8 +7,6 @@ With A the design matrix of a fold's training rows and W their weights, the coef
 The matrix to invert doesn't depend on Y. It is factorised once for each fold, after which any targets are cheap to fit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cache
 

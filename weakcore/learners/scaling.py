@@ -1,7 +1,5 @@
 """Features on the even footing that linear models, kernels and networks need. Trees take them as they are."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

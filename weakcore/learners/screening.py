@@ -3,8 +3,6 @@
 Each fold chooses by its own training rows, so held-out scores stay honest.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial

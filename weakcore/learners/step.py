@@ -1,7 +1,5 @@
 """What a learner hands over: a view of itself after each round or layer, and at the end its result."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Training a learner's folds together, and stopping early by the held-out likelihood."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, islice

@@ -4,17 +4,13 @@ Neither library may be handed a stored model: LightGBM aborts the process on dam
 be given one by pickle. So trees are kept as arrays, checked when they are made or loaded, and walked with NumPy.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
-
-if TYPE_CHECKING:
-    import lightgbm
+lazy import lightgbm
 
 LEAF = -1
 """In place of a child or a feature. scikit-learn marks its leaves' children in the same way."""

@@ -1,7 +1,5 @@
 """A 2-D map of the rows, on which a user can draw round a cluster."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """A first guess at what a second file holds."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from weakcore.labels import KINDS

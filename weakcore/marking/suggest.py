@@ -1,7 +1,5 @@
 """A first guess at where a table's weak labels are, from the names and the first rows of its columns."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import NamedTuple

@@ -8,8 +8,6 @@ For a model that is additive in log-odds this is the column's Shapley value. Whe
 one with the others held as they are, so effects need not add up to the score.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

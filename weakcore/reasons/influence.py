@@ -1,7 +1,5 @@
 """Which columns and words the model leans on, measured on the probabilities themselves."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A row's main reasons, in plain words."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scoring copies of rows in which one cell has been replaced."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """What the words of a text did to its row's score: how far the score falls when a word is taken out."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What rules keep from the learner. Shown a rule's own words, a model learns the rule back and finds nothing new."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple

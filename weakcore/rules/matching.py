@@ -1,7 +1,5 @@
 """Which rows pass a condition or a rule, and the votes that rules cast."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A rule, as the user gives it. Imports no pandas, so that the app opens quickly."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable

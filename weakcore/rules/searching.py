@@ -1,7 +1,5 @@
 """Finding a condition's words or pattern in texts."""
 
-from __future__ import annotations
-
 import math
 import re
 import time
@@ -50,7 +48,7 @@ class Search:
             try:
                 found = self._pattern.finditer(text, timeout=max(seconds_left, 0) if is_pattern else None)
                 spans = [match.span() for match in found]
-            except (TimeoutError, MemoryError):
+            except TimeoutError, MemoryError:
                 raise InputError(
                     f"The pattern {self._condition.value} takes too long, and was stopped. Simplify it: the usual "
                     "cause is a repeat inside a repeat, as in (a+)+."

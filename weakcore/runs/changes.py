@@ -1,7 +1,5 @@
 """How a file to score differs from the one that a run learned from, as the app and the command show it."""
 
-from __future__ import annotations
-
 import numpy as np
 import pandas as pd
 

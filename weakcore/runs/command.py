@@ -1,7 +1,5 @@
 """The command line that repeats a run, and the file that carries the rows marked in the app."""
 
-from __future__ import annotations
-
 import shlex
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The live curves. This is the only place where training and true labels meet, and nothing flows back from it."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace

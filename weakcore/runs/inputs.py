@@ -1,7 +1,5 @@
 """From a table and a spec to what training takes: weak labels and columns. True labels are read here too."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

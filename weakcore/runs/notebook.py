@@ -1,7 +1,5 @@
 """A run as a notebook shows it. It is plain HTML and SVG, so it needs no script and survives export."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from math import isfinite
 from pathlib import Path

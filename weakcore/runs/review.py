@@ -1,7 +1,5 @@
 """Checking rows in a script: true labels that measure a fit, and don't change its model."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from weakcore.checking.answers import TrueLabels

@@ -1,7 +1,5 @@
 """A finished run: the fit, all that is needed to show it again without the table, and what its user has added."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Probabilities as the columns that users get."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Everything that decides a run, apart from the table. The app, the command line and Python all build one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Spec to run: the one function behind the app's Train button and `weakcore train`."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 

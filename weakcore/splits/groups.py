@@ -1,7 +1,5 @@
 """Groups: codes shared by rows that must stay on one side of every split."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components

@@ -1,7 +1,5 @@
 """The one splitter. Learners, curves and sweeps get their rows from it, and never split or sample on their own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 

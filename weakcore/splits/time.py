@@ -1,7 +1,5 @@
 """Splitting along time: each model trains on the past, and is scored on the period that follows."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from weakcore.labels.likelihood import WeakLabels

@@ -1,7 +1,5 @@
 """The run file: a zip of one JSON document and its arrays. Nothing in it is ever executed."""
 
-from __future__ import annotations
-
 import io
 import zipfile
 from pathlib import Path

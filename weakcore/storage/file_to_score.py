@@ -34,7 +34,7 @@ def kept_file(workspace: Workspace) -> FileToScore | None:
         name, data, options = msgspec.msgpack.decode(
             _path(workspace).read_bytes(), type=tuple[str, bytes, ReadOptionsRecord]
         )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return FileToScore(name, data, options.restore())
 

@@ -2,9 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Memory:
@@ -14,7 +12,7 @@ class Memory:
         self._memory: dict[str, tuple[object, Any]] = {}
         self._computing = threading.RLock()
 
-    def remember(self, name: str, depends_on: object, compute: Callable[[], T]) -> T:
+    def remember[T](self, name: str, depends_on: object, compute: Callable[[], T]) -> T:
         """`compute()`, kept under `name` until `depends_on` differs."""
         with self._computing:
             memory = self._memory

@@ -3,17 +3,16 @@
 Nothing here imports pandas until a table is read, so that the app's first page opens quickly.
 """
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, cast
 
 import msgspec
 from msgspec.structs import replace
+lazy import numpy as np
 
 from weakcore.errors import InputError, OutOfDate, explain_os_error
 from weakcore.runs.spec import Spec
@@ -27,10 +26,10 @@ from weakcore.storage.saved_work.migrations import migrate_project
 from weakcore.storage.saved_work.records import MethodRecord, ProjectRecord
 from weakcore.tables.join.choices import Join
 from weakcore.tables.options import ReadOptions
-
-if TYPE_CHECKING:
-    from weakcore.tables.reading import Cells
-    from weakcore.tables.table import Table
+lazy from weakcore.tables.join.match import Match
+lazy from weakcore.tables.join.second_file import type_second_file
+lazy from weakcore.tables.reading import Cells, read_cells, table_from_cells
+lazy from weakcore.tables.table import Table
 
 UNDO_STEPS = 50
 TABLE_DELETED = "its table has been deleted"
@@ -82,9 +81,7 @@ def _with_appended(row_ids: Sequence[int], joins: dict[str, Join]) -> Sequence[i
     appended = [row_id for place, join in enumerate(joins.values()) for row_id in join.appended_ids(place)]
     if not appended:
         return row_ids
-    import numpy as np
-
-    return np.r_[row_ids, appended]
+    return cast("Sequence[int]", np.r_[row_ids, appended])
 
 
 class Target(NamedTuple):
@@ -139,8 +136,6 @@ class Project(Memory):
 
     def cells(self, options: ReadOptions) -> Cells:
         """The file is split into rows and cells once for each way of reading it. After that they come from disk."""
-        from weakcore.tables.reading import read_cells
-
         path = cells_path(self.folder, options)
         if path.exists():
             return load_cells(path, options)
@@ -215,10 +210,6 @@ class Project(Memory):
             old_cells.unlink(missing_ok=True)
 
     def _typed(self, options: ReadOptions) -> Table:
-        from weakcore.tables.join.match import Match
-        from weakcore.tables.join.second_file import type_second_file
-        from weakcore.tables.reading import table_from_cells
-
         table = table_from_cells(self.saved.name, self.cells(options))
         for file_id, join in self.saved.joins.items():
             table = Match(table, type_second_file(table, join.file, self.joined_cells(file_id)), join).joined

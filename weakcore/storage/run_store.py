@@ -1,14 +1,12 @@
 """A folder of finished runs, each beside the notes that its user has made on it."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -18,9 +16,8 @@ from weakcore.errors import OutOfDate
 from weakcore.storage.files import new_id, write_atomically
 from weakcore.storage.saved_work.migrations import migrate_notes
 from weakcore.storage.saved_work.records import NotesRecord, answers_by_id, answers_by_position
-
-if TYPE_CHECKING:
-    from weakcore.runs.run import Run
+lazy from weakcore.runs.run import Run
+lazy from weakcore.storage.archive import dumps, loads
 
 RUN_SUFFIX = ".weakcore"
 RUN_DELETED = "its run has been deleted"
@@ -93,8 +90,6 @@ class RunStore:
 
     def rewrite(self, run_id: str, run: Run) -> None:
         """Put this run in place of the file's, and keep the notes. Raises OutOfDate if it has been deleted."""
-        from weakcore.storage.archive import dumps
-
         data = dumps(run)
         with _changing:
             notes = self.notes(run_id)
@@ -103,8 +98,6 @@ class RunStore:
 
     def export(self, run_id: str) -> bytes:
         """The run file, with what the user has set since training."""
-        from weakcore.storage.archive import dumps
-
         return dumps(self.open(self.notes(run_id)))
 
     def notes(self, run_id: str) -> RunNotes:
@@ -157,8 +150,6 @@ class RunStore:
 
     def _load(self, run_id: str, revision: int) -> Run:
         """The `revision` keeps a file that has been rewritten from being found in the cache."""
-        from weakcore.storage.archive import loads
-
         return loads(_read(self.path(run_id)))
 
     def _notes_path(self, run_id: str) -> Path:

@@ -4,10 +4,7 @@ A file's cells are stored beside the table's, and the join is made whenever the 
 rows or columns from under a run, or lose a mark, leaves that work as it is and makes a second table.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict, replace
 
@@ -17,9 +14,7 @@ from weakcore.storage.project import Project, Saved
 from weakcore.storage.saved_work.cells import joined_path, save_cells
 from weakcore.storage.workspace import Workspace
 from weakcore.tables.join.choices import Join
-
-if TYPE_CHECKING:
-    from weakcore.tables.reading import Cells
+lazy from weakcore.tables.reading import Cells
 
 
 def add_second_file(workspace: Workspace, project: Project, join: Join, cells: Cells, training: bool) -> Project:

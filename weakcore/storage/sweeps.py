@@ -1,7 +1,5 @@
 """Finished sweeps and learning curves, as they are saved beside a run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Self
 

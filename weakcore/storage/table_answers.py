@@ -3,8 +3,6 @@
 Each run also keeps the answers that it rests on, so that checking rows for one run never changes another's verdict.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple, Self

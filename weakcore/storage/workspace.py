@@ -1,7 +1,5 @@
 """A visitor's saved work: each table that they opened, and the run files that they uploaded."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import shutil
@@ -9,11 +7,12 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 from platformdirs import user_data_path
+lazy import numpy as np
 
 from weakcore.errors import InputError, OutOfDate
 from weakcore.storage.files import ID_PATTERN, PARTIAL_PATTERN, new_id, partial_path, write_atomically
@@ -21,9 +20,7 @@ from weakcore.storage.project import TABLE_DELETED, Project, Saved
 from weakcore.storage.run_store import RUN_SUFFIX, RunStore
 from weakcore.storage.saved_work.cells import cells_path, joined_path, layout_options, save_cells
 from weakcore.tables.options import ReadOptions
-
-if TYPE_CHECKING:
-    from weakcore.tables.reading import Cells
+lazy from weakcore.tables.reading import Cells, read_cells
 
 __all__ = ["Project", "Saved", "Workspace", "clear_unfinished_files", "data_home"]
 
@@ -178,10 +175,6 @@ class Workspace:
 
 def _follow_marks(project: Project, options: ReadOptions) -> tuple[Cells | None, dict[int, int]]:
     """The cells that `options` give, and the new position of each marked row that has the same id and text there."""
-    import numpy as np
-
-    from weakcore.tables.reading import read_cells
-
     try:
         new = read_cells(project.source, options)
     except InputError:  # the Data page will say what the file needs

@@ -34,7 +34,7 @@ def to_utf8(data: bytes, encoding: str | None, earlier: str | None) -> tuple[byt
         as_one_string = pa.LargeStringArray.from_buffers(1, bounds, pa.py_buffer(data))
         as_one_string.validate(full=True)  # `bytes.decode` makes a copy, and takes ten times as long
         return data, encoding
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         raise InputError(
             f"The file cannot be read as {encoding} text. Save it as UTF-8, or name its encoding with --encoding: "
             f"{', '.join(ENCODINGS)}, or any other that Python knows."

@@ -70,7 +70,7 @@ class _Row(NamedTuple):
     """The columns in which it has anything else."""
 
     @classmethod
-    def of(cls, at: int, cells: list[str], figure: re.Pattern[str]) -> "_Row":
+    def of(cls, at: int, cells: list[str], figure: re.Pattern[str]) -> _Row:
         filled = [column for column, cell in enumerate(cells) if cell]
         figures = [column for column in filled if figure.fullmatch(cells[column])]
         return cls(at, cells, figures, sorted(set(filled) - set(figures)))

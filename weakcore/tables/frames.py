@@ -1,7 +1,5 @@
 """Other libraries' tables, such as Polars' and Arrow's."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import narwhals as nw

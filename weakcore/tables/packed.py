@@ -30,7 +30,7 @@ def reporting_damage(kind: str) -> Iterator[None]:
     """The libraries fail on damaged files in many ways, a Rust panic (no Exception) among them."""
     try:
         yield
-    except (InputError, KeyboardInterrupt, SystemExit):
+    except InputError, KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:
         raise InputError(
@@ -69,7 +69,7 @@ def read_parquet(data: bytes, options: ReadOptions) -> Grid:
 def _column_text(column: pa.Array, name: str, options: ReadOptions) -> pa.Array:
     try:
         return _as_text(column, options).cast(pa.large_string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:
         raise InputError(f"Column '{name}' holds nested or binary values. Remove it or save it as text.") from None
 
 

@@ -35,7 +35,7 @@ class _Pieces(NamedTuple):
     text: Text
 
     @classmethod
-    def of(cls, cell: np.ndarray, lists: Any) -> "_Pieces":
+    def of(cls, cell: np.ndarray, lists: Any) -> _Pieces:
         return cls(cell[pc.list_parent_indices(lists).to_numpy()], lists.flatten())
 
 

@@ -47,7 +47,7 @@ class Table:
     """The second files whose columns, and perhaps rows, are part of it."""
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, name: str = "") -> "Table":
+    def from_frame(cls, frame: pd.DataFrame, name: str = "") -> Table:
         frame = frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
         return cls(name, frame, frame, np.arange(len(frame), dtype=np.int64))
 
@@ -69,12 +69,12 @@ class Table:
         wanted = set(map(name_key, label))
         return [joined.join.key for joined in self.joins if wanted.intersection(map(name_key, joined.columns))]
 
-    def head(self, rows: int) -> "Table":
+    def head(self, rows: int) -> Table:
         misfits = {name: positions[positions < rows] for name, positions in self.misfits.items()}
         frame, written = self.frame.head(rows), self.written.head(rows)
         return replace(self, frame=frame, written=written, row_ids=self.row_ids[:rows], misfits=misfits)
 
-    def take(self, rows: np.ndarray) -> "Table":
+    def take(self, rows: np.ndarray) -> Table:
         """These rows, in this order, for an export. Unlike a table that was read, its ids may fall or repeat."""
         frame, written = (cells.iloc[rows].reset_index(drop=True) for cells in (self.frame, self.written))
         misfits = {name: np.flatnonzero(np.isin(rows, positions)) for name, positions in self.misfits.items()}
@@ -85,7 +85,7 @@ class Table:
         """These rows of `written_by_name`."""
         return self.written_by_name.iloc[rows]
 
-    def with_categories_as_text(self, columns: Collection[str]) -> "Table":
+    def with_categories_as_text(self, columns: Collection[str]) -> Table:
         """The table with those of these columns back as text that only look like dates, durations or multiples.
 
         A column that held 08:00 and "night", or 4K and HD, may have only 08:00 or 4K in a later file.

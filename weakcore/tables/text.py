@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Text: TypeAlias = Any
+type Text = Any
 """An Arrow array of strings, in which a blank cell is null."""
 
 MOST_MISFITS = 0.05

@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+lazy import openpyxl
+lazy from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+lazy from openpyxl.styles import Alignment, Font, PatternFill
+lazy from openpyxl.utils import get_column_letter
 
 from weakcore.errors import InputError
 from weakcore.tables.number_formats import SHOWN_DIGITS
@@ -62,11 +66,6 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
 
 
 def to_workbook(frame: pd.DataFrame, layout: Sheet = SCORED) -> bytes:
-    import openpyxl  # Slow to import, and few exports are workbooks.
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-    from openpyxl.styles import Alignment, Font, PatternFill
-    from openpyxl.utils import get_column_letter
-
     if len(frame) >= _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
         raise InputError(
             f"A sheet holds at most {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns. Write .csv or .parquet."

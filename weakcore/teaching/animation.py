@@ -1,7 +1,5 @@
 """An experiment as the browser plays it: the rows once, then a snapshot of each round or layer."""
 
-from __future__ import annotations
-
 import threading
 from typing import Any
 from uuid import uuid4

@@ -3,8 +3,6 @@
 The methods are as published. PU takes the non-negative risk, as the unbiased one sinks below zero here.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import pandas as pd

@@ -1,7 +1,5 @@
 """The words of the lessons. This module imports nothing heavy, as the start page reads it."""
 
-from __future__ import annotations
-
 import tomllib
 from pathlib import Path
 from urllib.parse import parse_qsl

@@ -1,7 +1,5 @@
 """A playground scene: the value of every control, as a link holds it, and the experiment that it stands for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 from urllib.parse import parse_qsl

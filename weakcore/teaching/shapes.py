@@ -1,7 +1,5 @@
 """Toy data in the square from −1 to 1. A shape takes each row's class, and two uniform numbers, to a point."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

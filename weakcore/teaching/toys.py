@@ -1,7 +1,5 @@
 """For each kind of weak label: the playground's controls, and labels that may break the method's assumptions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import NamedTuple

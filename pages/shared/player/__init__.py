@@ -1,7 +1,5 @@
 """The player: decision surfaces, beliefs and curves, animated in the browser as the engine makes them."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Hashable, Mapping
 from functools import lru_cache

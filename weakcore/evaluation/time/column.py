@@ -1,10 +1,8 @@
 """Which column says when each row arose, and keeping the calendar out of the features."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +18,7 @@ from weakcore.labels.likelihood import WeakLabels
 from weakcore.tables.names import find_columns
 from weakcore.tables.text import unique_names
 
-TimeChoice: TypeAlias = pd.Series | Literal["auto", False]
+type TimeChoice = pd.Series | Literal["auto", False]
 """Each row's time, under the name of its column if it has one; or "auto" to look for one; or False for none."""
 
 BIRTH_NAME = re.compile(r"(?i)birth|born|\bdob\b|_dob|dob_|geburt|naissance|nacimiento")

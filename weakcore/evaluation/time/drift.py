@@ -5,8 +5,6 @@ of meta-analysis. A later period's differs from the mean of K earlier ones by τ
 Spiegelhalter, 2009). A few periods say little about τ, so it is integrated out, not estimated.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

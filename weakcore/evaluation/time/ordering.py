@@ -1,7 +1,5 @@
 """Making a problem one of the past and what follows it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple

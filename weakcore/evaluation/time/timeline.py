@@ -1,7 +1,5 @@
 """Marks over time, and the share of them that has arrived."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import lightgbm

@@ -29,12 +29,12 @@ class Difference(msgspec.Struct, frozen=True):
 
 def plainly_exceeds(count: ArrayLike, total: ArrayLike, share: ArrayLike) -> np.ndarray:
     """Whether `count` of `total` is more than `share`, by a one-sided binomial test. Few rows never show it."""
-    return bdtrc(np.subtract(count, 1), total, np.clip(share, 0, 1)) < SIGNIFICANCE
+    return bdtrc(np.asarray(count) - 1, total, np.clip(share, 0, 1)) < SIGNIFICANCE
 
 
 def is_emptied(n_filled: ArrayLike, n_rows: int, filled_before: ArrayLike) -> np.ndarray:
     most_blank = 1 - (1 - MAX_LOST_SHARE) * np.asarray(filled_before)
-    return plainly_exceeds(np.subtract(n_rows, n_filled), n_rows, most_blank)
+    return plainly_exceeds(n_rows - np.asarray(n_filled), n_rows, most_blank)
 
 
 def has_drifted(distance: ArrayLike, n_before: ArrayLike, n_after: ArrayLike) -> np.ndarray:

@@ -5,8 +5,6 @@ other bag is. ρ = 1 gives bags drawn at random, and the smaller ρ is, the more
 depend on its own label alone. The share of positive rows is π = ρ·w.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How bags are read and spoken of."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -150,7 +148,7 @@ def _pack_groups(groups: np.ndarray, size: int, rng: np.random.Generator) -> np.
         if slot % size + counts[one] > size:
             slot += -slot % size
         first_slot[one] = slot
-        slot += counts[one]
+        slot += int(counts[one])
         if counts[one] > size:
             slot += -slot % size
     shuffled = rng.permutation(len(group))

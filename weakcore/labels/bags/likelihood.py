@@ -1,7 +1,5 @@
 """The likelihood of bag labels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self

@@ -1,7 +1,5 @@
 """Scores from bag labels."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np

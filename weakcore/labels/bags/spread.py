@@ -4,8 +4,6 @@ Positive bags can score high for two reasons: many of their rows are positive, o
 the parts of a lot share an oven. Only the first says which rows are positive.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

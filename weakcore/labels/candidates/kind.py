@@ -1,7 +1,5 @@
 """How candidate sets are read and spoken of."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import ClassVar

@@ -1,7 +1,5 @@
 """The likelihood of candidate sets."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 

@@ -1,7 +1,5 @@
 """Scores from candidate sets."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import ClassVar
 

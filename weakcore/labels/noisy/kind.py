@@ -1,7 +1,5 @@
 """How votes are read and spoken of."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

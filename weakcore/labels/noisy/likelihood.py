@@ -1,7 +1,5 @@
 """The likelihood of votes that may be wrong."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self

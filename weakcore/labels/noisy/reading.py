@@ -1,7 +1,5 @@
 """From a frame with a column for each source to its votes."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np
@@ -32,7 +30,7 @@ def read_votes(frame: pd.DataFrame) -> Votes:
     uses: Counter[tuple[str, str]] = Counter()
     for (codes, _), column_keys, column_spellings in zip(columns, keys, spellings, strict=True):
         counts = np.bincount(codes[codes >= 0], minlength=len(column_keys))
-        for key, spelling, count in zip(column_keys, column_spellings, counts, strict=True):
+        for key, spelling, count in zip(column_keys, column_spellings, counts.tolist(), strict=True):
             uses[key, spelling] += count
     rarest_first = sorted(uses, key=lambda pair: (uses[pair], pair))
     name_of = {key: spelling for key, spelling in rarest_first if key}  # the last one wins

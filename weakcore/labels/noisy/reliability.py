@@ -13,8 +13,6 @@ A source that only ever names one class is a rule. It has looked at every row, s
 other source is taken to have seen only the rows that it voted on.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

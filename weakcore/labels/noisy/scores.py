@@ -1,7 +1,5 @@
 """Scores from votes that may be wrong."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How positive and unlabelled rows are read and spoken of."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """The PU likelihood, and the published PU risks."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Self
 

@@ -1,7 +1,5 @@
 """Scores from positive and unlabelled rows."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np

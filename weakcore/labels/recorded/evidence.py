@@ -1,7 +1,5 @@
 """What speaks for each curve of the propensity. Every result here has shape (H,), and all but one are logs."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.special import expit, logsumexp
 

@@ -1,7 +1,5 @@
 """The posterior of the top propensity e_max given each curve, and the range of the label frequency that follows."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

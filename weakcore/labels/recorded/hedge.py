@@ -1,7 +1,5 @@
 """One calibration that does well under all the hypotheses about the marking that the data leave open."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit

@@ -5,8 +5,6 @@ P(marked | f) = e_max · g · p is fitted with p = sigmoid(a · f + b). Axes are
 in that order.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,19 +1,17 @@
 """What the descriptions of PU and incomplete tags share."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from weakcore.labels.kind import Kind
+from weakcore.labels.recorded.likelihood import Recorded
 from weakcore.labels.recorded.propensity import MOST_RATIO
-from weakcore.labels.recorded.scores import RecordedLabels
 from weakcore.settings import Settings
 
 
-class RecordedKind(Kind[RecordedLabels]):
+class RecordedKind[RecordedLabels: Recorded](Kind[RecordedLabels]):
     at_random: ClassVar[str]
     """The assumption that the user vouches for by saying that the marking was random."""
 

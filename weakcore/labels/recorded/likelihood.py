@@ -1,7 +1,5 @@
 """The likelihood of labels of which only some positives are recorded."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self

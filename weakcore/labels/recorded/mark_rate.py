@@ -1,7 +1,5 @@
 """How the rate of marks rises along a held-out ranking, and the fit of P(marked | f) = e · sigmoid(a · f + b) to it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ Where the classes are well apart only some hypotheses fit. Where they overlap ma
 docs/estimates.md has the derivation, and how the constants were chosen. There are K outputs and H curves.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

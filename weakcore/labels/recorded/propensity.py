@@ -10,8 +10,6 @@ ratio Γ says how much likelier they are to be marked than the subtlest. The lab
 Γ = 1 is marking at random, where c = e_max.
 """
 
-from __future__ import annotations
-
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple

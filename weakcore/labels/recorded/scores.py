@@ -1,9 +1,6 @@
 """Scores without truth where only some positives are recorded."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,8 +10,6 @@ from weakcore.labels.recorded.likelihood import Recorded
 from weakcore.labels.recorded.propensity import AT_RANDOM
 from weakcore.labels.scores import Bias, Scores
 
-RecordedLabels = TypeVar("RecordedLabels", bound=Recorded)
-
 TOO_LOW, TOO_HIGH = 0.88, 1.2
 """A given frequency is contradicted beyond these multiples of the estimated range's ends, which are not exact."""
 PLAUSIBLE = 0.02
@@ -23,7 +18,7 @@ POSSIBLE = 1e-30
 """A bias with less chance would need some positives to be marked more than always."""
 
 
-class RecordedScores(Scores[RecordedLabels]):
+class RecordedScores[RecordedLabels: Recorded](Scores[RecordedLabels]):
     def priors(self, labels: RecordedLabels, probability: np.ndarray) -> np.ndarray:
         return labels.prior
 

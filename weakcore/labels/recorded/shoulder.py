@@ -4,8 +4,6 @@ The negatives' scores tend to form one hump, whose upper tail falls ever faster 
 such a tail form a shoulder, or a second hump, and are likely to be positives even if few of them are marked.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

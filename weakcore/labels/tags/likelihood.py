@@ -1,7 +1,5 @@
 """The likelihood of incomplete tags."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

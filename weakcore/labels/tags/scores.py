@@ -1,7 +1,5 @@
 """Scores from incomplete tags: PU, once for each tag."""
 
-from __future__ import annotations
-
 from typing import ClassVar
 
 import numpy as np

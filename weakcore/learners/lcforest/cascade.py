@@ -1,7 +1,5 @@
 """Trained cascades. Each layer reads the features and what the layer before made of them."""
 
-from __future__ import annotations
-
 import numpy as np
 from msgspec import Struct
 

@@ -1,7 +1,5 @@
 """LCForest's label complement: the unrecorded cells that the next layer treats as tagged."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from weakcore.events import Layer

@@ -5,8 +5,6 @@ would learn their tags from those neighbours, and seem to improve. So each fold 
 training rows alone, and cross-validates among them to get the votes that its complement needs.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 

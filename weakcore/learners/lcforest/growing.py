@@ -1,7 +1,5 @@
 """LCForest in the presets `best` and `quick`: a cascade within each fold, grown for as long as a new layer helps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -189,7 +187,7 @@ def _blend(problem: Problem, members: list[list[np.ndarray]]) -> tuple[np.ndarra
     total = np.sum(moments, axis=0)
     n_scoring_folds = sum(len(fold.held_out) > 0 for fold in problem.folds)
     fold_weights = [_least_squares(total - own if n_scoring_folds > 1 else total) for own in moments]
-    return _least_squares(total), list(map(weighted_sum, fold_weights, members))
+    return _least_squares(total), list(map(weighted_sum, fold_weights, members, strict=False))
 
 
 def _least_squares(moments: np.ndarray) -> np.ndarray:
@@ -253,7 +251,7 @@ class _ModelBuilder:
             mean = np.mean([layer.ridge_coefficients[k] for layer in predicting], axis=0)
             self.coefficients[k] = np.hstack([earlier, mean])
         self.weights.append(weights)
-        ridges = tuple(map(Design.model, self.designs, self.coefficients))
+        ridges = tuple(map(Design.model, self.designs, self.coefficients, strict=False))
         return BlendedCascade(tuple(self.forests), ridges, np.array(self.weights), readout)
 
 

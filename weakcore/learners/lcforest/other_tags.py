@@ -4,8 +4,6 @@ A photo tagged "beach" is likelier than its pixels alone suggest to be missing "
 "snow". New rows come without tags, so this serves only to complete the rows that are learned from.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple, Self
 
 import numpy as np

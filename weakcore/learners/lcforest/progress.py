@@ -1,7 +1,5 @@
 """Telling a callback of a cascade's layers."""
 
-from __future__ import annotations
-
 from weakcore.learners.callback import LEARNING_ENDS, LEARNING_STARTS, Callback
 from weakcore.learners.step import Step
 

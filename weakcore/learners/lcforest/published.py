@@ -5,8 +5,6 @@ on, the cascade's own cross-validation has seen the rows that it scores. The hel
 further cascades, with smaller forests, each grown on the training rows of one fold.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count

@@ -1,7 +1,5 @@
 """From a regression's estimate of how often a tag is recorded to the log-odds that it is true."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

@@ -4,8 +4,6 @@ In any region of the features the recorded rate is at most c = P(recorded | true
 is c. A tree grown on some rows looks for such regions, and the other rows give a lower bound on each one's rate.
 """
 
-from __future__ import annotations
-
 import heapq
 from itertools import count
 

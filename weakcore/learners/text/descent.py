@@ -4,8 +4,6 @@ It has up to millions of weights. SciPy's L-BFGS works in float64 and takes one 
 several times as long to get as far.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Train the text learners, and blend them with whatever has been learned from the dense features."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Two linear learners on a text's terms: one that listens to every term a little, and one that looks for keywords."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple

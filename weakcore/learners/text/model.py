@@ -1,7 +1,5 @@
 """What a trained model keeps of its texts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -39,7 +39,7 @@ class TextModelRecord(Record):
 
     @classmethod
     def of(cls, model: TextModel) -> Self:
-        columns = tuple(map(TextColumnRecord.of, model.vocabularies, model.weights))
+        columns = tuple(map(TextColumnRecord.of, model.vocabularies, model.weights, strict=False))
         return cls(columns=columns, bias=model.bias, scorer_weight=model.scorer_weight)
 
     def restore(self) -> TextModel:

@@ -4,24 +4,21 @@ Marks, answers and runs rest on these rows, so no later change to the rules of r
 Arrow IPC: a column of ids, a column of text for each of the table's, and a `CellsRecord` in the schema's metadata.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
+lazy import pyarrow as pa
 
 from weakcore.errors import InputError
 from weakcore.storage.files import write_atomically
 from weakcore.storage.run_file.record import Record
 from weakcore.tables.options import ReadOptions
-
-if TYPE_CHECKING:  # Arrow and pandas are imported when they are needed, so that the app's first page opens quickly
-    from weakcore.tables.reading import Cells
+lazy from weakcore.tables.reading import Cells
+lazy from weakcore.tables.table import SetAside
 
 ID_COLUMN = "row id"
 METADATA_KEY = b"weakcore"
@@ -55,8 +52,6 @@ def joined_path(folder: Path, file_id: str) -> Path:
 
 
 def save_cells(path: Path, cells: Cells) -> None:
-    import pyarrow as pa
-
     record = CellsRecord(
         column_names=tuple(cells.column_names),
         notes=tuple(cells.notes),
@@ -73,11 +68,6 @@ def save_cells(path: Path, cells: Cells) -> None:
 
 
 def load_cells(path: Path, options: ReadOptions) -> Cells:
-    import pyarrow as pa
-
-    from weakcore.tables.reading import Cells
-    from weakcore.tables.table import SetAside
-
     with _reporting_damage(path), pa.OSFile(str(path)) as file:
         table = pa.ipc.open_file(file).read_all()
         table.validate(full=True)
@@ -94,8 +84,6 @@ def load_cells(path: Path, options: ReadOptions) -> Cells:
 
 
 def load_row_ids(path: Path) -> Sequence[int]:
-    import pyarrow as pa
-
     with _reporting_damage(path), pa.OSFile(str(path)) as file:
         ids = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(included_fields=[0])).read_all()
     return ids[ID_COLUMN].to_numpy()

@@ -17,6 +17,7 @@ from weakcore.storage.run_file.spec import (
 )
 from weakcore.storage.saved_work.cells import cells_path, load_row_ids, save_cells
 from weakcore.storage.saved_work.records import MethodRecord, NotesRecord, ProjectRecord, RowLabels, by_id
+lazy from weakcore.storage.saved_work.old_reader.reading import read_cells
 
 
 def migrate_project(folder: Path, old: Document) -> ProjectRecord:
@@ -36,8 +37,6 @@ def migrate_project(folder: Path, old: Document) -> ProjectRecord:
 
     row_ids: Sequence[int] = ()
     if any(spec.edits for spec in specs.values()) or any(folder.glob("runs/*.json")):
-        from weakcore.storage.saved_work.old_reader.reading import read_cells
-
         path = cells_path(folder, options.restore())
         save_cells(path, read_cells((folder / "source").read_bytes(), options.restore()))
         row_ids = load_row_ids(path)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from msgspec import field
 from msgspec.structs import replace
@@ -17,14 +17,13 @@ from weakcore.storage.run_file.spec import ReadOptionsRecord, SpecRecord
 RowLabels = dict[int, tuple[str, ...]]
 """For some rows, the names that make up each one's label."""
 AnswersById = dict[int, AnswerRecord]
-T = TypeVar("T")
 
 
-def by_id(by_position: Mapping[int, T], row_ids: Sequence[int]) -> dict[int, T]:
+def by_id[T](by_position: Mapping[int, T], row_ids: Sequence[int]) -> dict[int, T]:
     return {int(row_ids[position]): names for position, names in by_position.items()}
 
 
-def by_position(by_id: Mapping[int, T], row_ids: Sequence[int]) -> dict[int, T]:
+def by_position[T](by_id: Mapping[int, T], row_ids: Sequence[int]) -> dict[int, T]:
     """`row_ids` rise. Raises ValueError for an id that is not among them."""
     found = {}
     for row_id, names in by_id.items():

@@ -1,7 +1,5 @@
 """What joining a second file would do, and doing it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -87,15 +87,15 @@ def _indicators(sample: Sample, outputs: np.ndarray) -> Iterator[_Condition]:
     forms: dict[str, Form] = {"blank": "blank", "term": "word", "number": "value", "level": "value"}
     for side, (marked, total) in sides.items():
         is_large = (marked >= MIN_RECALL * all_marked) | (roles == "blank")[:, None]
-        for feature, k in np.argwhere(is_large & (purity(marked, total, base_rate) >= PURE_BLANK)):
+        for feature, k in np.argwhere(is_large & (purity(marked, total, base_rate) >= PURE_BLANK)).tolist():
             yield _Condition(forms[roles[feature]], feature, outputs[k], is_set[:, feature] == side)
 
     is_common_level = (roles == "level") & (is_set.sum(axis=0) >= MIN_MARKS)
     joins = is_common_level[:, None] & (purity(marked_if_set, total_if_set, base_rate) >= MOSTLY_MARKED)
     source = sample.features.source
-    for column, k in sorted({(source[feature], k) for feature, k in np.argwhere(joins)}):
+    for column, k in sorted({(source[feature], k) for feature, k in np.argwhere(joins).tolist()}):
         levels = np.flatnonzero(joins[:, k] & (source == column))
-        yield _Condition("value", levels[0], outputs[k], is_set[:, levels].any(axis=1))
+        yield _Condition("value", int(levels[0]), outputs[k], is_set[:, levels].any(axis=1))
 
 
 def _ranges(sample: Sample, outputs: np.ndarray) -> Iterator[_Condition]:
@@ -129,11 +129,11 @@ def _ranges(sample: Sample, outputs: np.ndarray) -> Iterator[_Condition]:
         mean_purity = (purities * joins).sum(axis=1) / np.maximum(joins.sum(axis=1), 1)
         for i in np.flatnonzero(mean_purity >= PURE_BLANK):
             inside = (starts[i, :, None] >= low[i, joins[i]]) & (starts[i, :, None] < high[i, joins[i]])
-            yield _Condition("range", numbers[i], output, inside.any(axis=1))
+            yield _Condition("range", int(numbers[i]), output, inside.any(axis=1))
             # A value that many marks share, such as a placeholder, also stands apart from the intervals beside it.
             is_one_value = joins[i] & (edges[i, :-1] == edges[i, 1:])
             if is_one_value.any():
-                yield _Condition("range", numbers[i], output, np.isin(starts[i], low[i, is_one_value]))
+                yield _Condition("range", int(numbers[i]), output, np.isin(starts[i], low[i, is_one_value]))
 
 
 def _as_trace(condition: _Condition, sample: Sample) -> Trace | None:

@@ -7,6 +7,7 @@ well. Copies then form tight clusters with nothing round them, where honest data
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from weakcore.evaluation.checks.repeats.entities import MAX_MEAN_ROWS, MIN_ENTITIES, SOME_AGREEMENT
 from weakcore.evaluation.checks.repeats.units import Units, agreement
@@ -117,14 +118,14 @@ def _isolating_radius(quantile: np.ndarray, scale: np.ndarray, tied: np.ndarray,
     for values in quantile[scale == 0]:
         n_unequal += values[probes, None] != values
     nearby = np.flatnonzero((n_unequal <= 1) & (distance <= 2 * radii[-1]))
-    probe, distance, is_equal = nearby // n_units, distance.ravel()[nearby], n_unequal.ravel()[nearby] == 0
+    probe, near_distance, is_equal = nearby // n_units, distance.ravel()[nearby], n_unequal.ravel()[nearby] == 0
 
     growth = {}
     for radius in radii:
-        inside = np.bincount(probe[is_equal & (distance <= radius)], minlength=len(probes))
+        inside = np.bincount(probe[is_equal & (near_distance <= radius)], minlength=len(probes))
         if np.median(inside) > MAX_MEAN_ROWS:
             break
-        with_ring = np.bincount(probe[distance <= 2 * radius], minlength=len(probes))
+        with_ring = np.bincount(probe[near_distance <= 2 * radius], minlength=len(probes))
         is_apart = inside <= MAX_MEAN_ROWS  # A probe in a crowd, such as one of many empty rows, would outweigh all.
         share_as_near = np.minimum(2 * radius * scale[:, None] + tied[:, probes], 1)
         by_chance = n_units * share_as_near.prod(axis=0)
@@ -138,8 +139,6 @@ def _isolating_radius(quantile: np.ndarray, scale: np.ndarray, tied: np.ndarray,
 
 def _pairs_within(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Enough pairs to connect the points, of shape (n_units, n_columns), that are within 1 in every column."""
-    from scipy.spatial import KDTree  # Slow to import, and most tables have no copies.
-
     distinct, one_of_each, which = np.unique(points, axis=0, return_index=True, return_inverse=True)
     distance, nearest = KDTree(distinct).query(distinct, LINKED_NEIGHBOURS + 1, p=np.inf, distance_upper_bound=1)
     point, neighbour = np.nonzero(np.isfinite(distance))

@@ -1,12 +1,12 @@
 """Blanks and numbers, as far as the search for headers and totals needs them."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Text: TypeAlias = Any
+type Text = Any
 """An Arrow array of strings, in which a blank cell is null."""
 _ERRORS = ("#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 NEVER_NAMES = frozenset({"", "NULL", "null", "NaN", "nan", "N/A", "n/a", "<NA>", "NaT", "\\N", *_ERRORS})
