@@ -34,13 +34,12 @@ def show(method: str) -> None:
         tip, *others = lesson.watch.values()
         if others:
             options = {one.title: one for one in lesson.watch.values()}
-            chosen = st.segmented_control(  # `player.change_scene` says why it reruns
+            chosen = st.segmented_control(
                 "Scene",
                 options,
                 default=tip.title,
                 required=True,
                 wrap=True,
-                on_change=st.rerun,
                 label_visibility="collapsed",
             )
             tip = options[chosen]

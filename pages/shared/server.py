@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
-from pages.shared import launch_link
+from pages.shared import launch_link, snapshots
 from weakcore.storage.workspace import clear_unfinished_files, data_home
 
 PLOTLY_URL = "plotly.min.js"
@@ -31,7 +31,11 @@ def _plotly(_: Request) -> FileResponse:
     return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
-ROUTES = [Route("/{base:path}" + PLOTLY_URL, _plotly), Route("/{base:path}" + launch_link.PATH, launch_link.follow)]
+ROUTES = [
+    Route("/{base:path}" + PLOTLY_URL, _plotly),
+    Route("/{base:path}" + launch_link.PATH, launch_link.follow),
+    Route("/{base:path}" + snapshots.PATH + "/{owner}/{start:int}", snapshots.send),
+]
 """They also answer under a `server.baseUrlPath`."""
 
 

@@ -183,4 +183,12 @@ def bound(key: str, value: Any, save: Callable[[Any], object]) -> dict[str, Any]
     # Setting it every time would interrupt a user in mid-change. After a refusal the browser may have missed it.
     if key not in st.session_state or st.session_state[key] != value or st.session_state.get("after_refusal"):
         st.session_state[key] = value
-    return {"key": key, "on_change": callback(lambda: save(st.session_state[key]))}
+
+    def save_if_changed() -> None:
+        """Streamlit also calls this for a widget that has just left the page, whose value the browser still sends."""
+        nonlocal value
+        if (new := st.session_state.get(key, value)) != value:
+            value = new
+            save(new)
+
+    return {"key": key, "on_change": callback(save_if_changed)}

@@ -8,9 +8,11 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "sample_data"
@@ -55,6 +57,42 @@ class Server:
 
     def __exit__(self, *_):
         self.kill()
+
+
+class SlowLine:
+    """Stands between a tab and the server, to force an order of events. Make it before the tab opens the app."""
+
+    def __init__(self, page):
+        self.requests, self._is_holding, self._held = 0, False, []
+        page.route_web_socket("**/stream", self._connect)
+
+    def _connect(self, tab):
+        self._tab, self._server = tab, tab.connect_to_server()
+        tab.on_message(self._to_server)
+        self._server.on_message(self._to_tab)
+
+    def _to_server(self, message):
+        self.requests += 1
+        self._server.send(message)
+
+    def _to_tab(self, message):
+        if self._is_holding and (self._held or ForwardMsg.FromString(message).HasField("script_finished")):
+            self._held.append(message)
+        else:
+            self._tab.send(message)
+
+    @contextmanager
+    def holding_the_end_of_the_run(self):
+        """The tab draws the next run, but still sends the values of the widgets that have gone. Counts `requests`."""
+        self.requests, self._is_holding = 0, True
+        yield
+        while self._held:
+            self._tab.send(self._held.pop(0))
+        self._is_holding = False
+
+    def drop(self):
+        self._server.close()
+        self._tab.close()
 
 
 class Visitor:

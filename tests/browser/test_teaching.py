@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.harness import SlowLine
 from tests.browser.player import Player, overflows, smallest_text
 from weakcore.teaching.lessons import LESSONS
 
@@ -49,13 +50,16 @@ def test_a_copied_link_gives_the_same_scene(visitor, player, new_visitor):
     expect(other.root.get_by_role("combobox")).to_have_value("recall")
 
 
-def test_a_control_moved_while_the_player_asks_for_snapshots_changes_the_scene(visitor, player):
-    # Streamlit sends together whatever changes before a timer of 0 ms fires. This makes that last, as on a busy laptop.
-    visitor.context.add_init_script(
-        "const later = setTimeout; window.setTimeout = (f, ms, ...rest) => later(f, ms === 0 ? 1500 : ms, ...rest)"
-    )
-    visitor.page.goto(f"{visitor.url}/playground?method=mil&preset=best&seed=17")
-    player.shows("size=6").nudge("Rows in a bag").shows("size=7")
+def test_a_click_is_not_undone_while_the_browser_still_knows_the_last_scene(visitor, player):
+    line = SlowLine(visitor.page)
+    visitor.open("playground?method=mil")
+    player.shows("method=mil").trained().seek(60)
+    with line.holding_the_end_of_the_run():
+        visitor.main.get_by_role("radio", name="Candidate sets").click()
+        player.shows("method=pll").trained()
+        assert line.requests == 1, "The player itself must send Streamlit nothing"
+    expect(visitor.settle().page).to_have_url(re.compile("method=pll"))
+    player.shows("method=pll")
 
 
 def test_a_malformed_link_falls_back_with_a_notice_and_an_impossible_scene_says_why(visitor, player):

@@ -1,6 +1,5 @@
 """The player: decision surfaces, beliefs and curves, animated in the browser as the engine makes them."""
 
-import time
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -11,9 +10,9 @@ import msgspec
 import numpy as np
 import streamlit as st
 
-from pages.shared.text import plain
+from pages.shared.snapshots import Recording
 from weakcore.charts import theme
-from weakcore.jobs import Job, JobQueue
+from weakcore.jobs import JobQueue
 from weakcore.teaching.animation import Animation
 from weakcore.teaching.scene import Experiment
 
@@ -30,8 +29,6 @@ COLOURS = {
 KEPT_ANIMATIONS = 64
 QUEUE = JobQueue(slots=KEPT_ANIMATIONS, keep=60)
 """Scenes are small, so they all train at once, and apart from the queue for uploaded tables."""
-BATCH_SECONDS = 0.4
-"""How long a request for snapshots is held, so that they travel in batches."""
 
 
 class ExperimentSource(Hashable, Protocol):
@@ -44,18 +41,14 @@ def animation_of(source: ExperimentSource) -> Animation:
 
 
 def change_scene(query: Mapping[str, str]) -> None:
-    """For the callback of a control beside a player: go to this address, and run the whole page.
-
-    The browser may send a change together with the player's request for snapshots, which alone reruns only the player.
-    """
+    """For the callback of a control beside a player: go to this address."""
     st.session_state.next_scene = query
-    st.rerun()
 
 
 def address() -> Mapping[str, str]:
-    """The page's query. A change is made only now, as the player's next request would bring back the old address.
+    """The page's query.
 
-    It is kept until `play` has sent its scene, since a run that is cut short starts again with the old address too.
+    A change is kept until `play` has sent its scene, since a run that is cut short starts again with the old address.
     """
     if (query := st.session_state.get("next_scene")) is not None:
         st.query_params.from_dict(query)
@@ -81,12 +74,13 @@ def play(
     """
     st.html("<style>.stMainBlockContainer { padding-bottom: 0.5rem !important }</style>")
     animation = animation_of(source)
-    job = _record(animation)
+    recording = _record(animation)
     if row is None:
         misleading = (animation.labels.naive_labels != animation.truth).any(axis=1)
         row = int(np.argmax(misleading))
-    fixed = {
+    data = {
         "id": animation.id,
+        "url": recording.url,
         "setupJson": msgspec.json.encode(animation.setup()).decode(),
         "colours": COLOURS,
         "scene": name,
@@ -96,35 +90,17 @@ def play(
         "playId": play_id,
         "linked": linked,
     }
-    _send_snapshots(animation, job, fixed)
+    mount = st.components.v2.component("weakcore_player", html=MARKUP, css=STYLE, js="\n".join(SCRIPTS))
+    mount(key="player", data=data)
     st.session_state.pop("next_scene", None)
 
 
-def _record(animation: Animation) -> Job:
-    """This tab's job of recording the animation. Its job for the one before is cancelled."""
-    animation_id, job = st.session_state.get("recording", (None, None))
-    if animation_id != animation.id:
-        if job is not None:
-            QUEUE.cancel(job.owner, job.key)
+def _record(animation: Animation) -> Recording:
+    """This tab's recording of the animation. That of the one before is cancelled."""
+    recording = st.session_state.get("recording")
+    if recording is None or recording.animation is not animation:
+        if recording is not None:
+            QUEUE.cancel(recording.job.owner, recording.job.key)
         job = QUEUE.submit(uuid4().hex, "animation", lambda _, cancel: animation.record(cancel))
-        st.session_state.recording = animation.id, job
-    return job
-
-
-@st.fragment
-def _send_snapshots(animation: Animation, job: Job, fixed: dict[str, object]) -> None:
-    """Runs again whenever the player says which snapshots it has, and answers with the rest."""
-    have = (st.session_state.get("player") or {}).get("have") or {}
-    start = have["count"] if have.get("id") == animation.id else 0
-    deadline = time.monotonic() + BATCH_SECONDS
-    while not job.finished.wait(0.01) and time.monotonic() < deadline:
-        if start == 0 and animation.snapshots:  # the first picture goes at once
-            break
-    done = job.finished.is_set()
-    with st.container():
-        if job.error:
-            st.warning(plain(job.error), icon=":material/block:")
-    snapshots = msgspec.json.encode(animation.snapshots[start:]).decode()
-    data = fixed | {"start": start, "snapshots": snapshots, "done": done, "asked": have}
-    mount = st.components.v2.component("weakcore_player", html=MARKUP, css=STYLE, js="\n".join(SCRIPTS))
-    mount(key="player", data=data, on_have_change=lambda: None)
+        recording = st.session_state.recording = Recording(animation, job)
+    return recording

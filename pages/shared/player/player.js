@@ -1,4 +1,4 @@
-// Plays an animation in the browser. Snapshots are asked for as the engine makes them; playing and scrubbing need no server.
+// Plays an animation in the browser. Snapshots are fetched as the engine makes them; playing and scrubbing need no server.
 const unpack = (text) => {
   const bytes = atob(text),
     values = new Float32Array(bytes.length)
@@ -7,6 +7,7 @@ const unpack = (text) => {
 }
 const PACKED = ["observed", "truth", "images", "surface", "belief", "votes", "added"]
 const decode = (json) => JSON.parse(json, (name, value) => (PACKED.includes(name) && value ? unpack(value) : value))
+const RETRY_MILLISECONDS = 1000
 const CARRIED_OVER = ["method", "playId", "paused", "target", "metric", "before"]
 
 class Player {
@@ -54,9 +55,27 @@ class Player {
     this.rowIsDescribed = data.rowIsDescribed
     if (data.id !== this.id) this.open(data, replay)
     else if (replay) (this.seekTo(""), this.share())
-    if (data.start <= this.snapshots.length) this.snapshots.splice(data.start, Infinity, ...decode(data.snapshots))
-    this.done = data.done && data.start <= this.snapshots.length
+    if (data.url !== this.url) this.follow(data.url)
     this.redraw()
+  }
+
+  // Fetch batches of snapshots until the last has come, or the player has another `url`.
+  async follow(url) {
+    this.url = url
+    while (this.url === url && !this.done) {
+      const text = await fetch(`${url}/${this.snapshots.length}`)
+        .then((response) => (response.ok ? response.text() : null))
+        .catch(() => null)
+      if (this.url !== url) return
+      if (text === null) {
+        await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS))
+        continue
+      }
+      const { snapshots, done, error } = decode(text)
+      this.snapshots.push(...snapshots)
+      Object.assign(this, { done, error })
+      this.redraw()
+    }
   }
 
   open({ id, setupJson, linked, scene }, replay) {
@@ -65,7 +84,8 @@ class Player {
       first = !this.setup
     this.before = similar ? (this.done && this.snapshots.length ? this.snapshots : this.before) : null
     if (!similar) this.metric = null
-    Object.assign(this, { id, setup, method: setup.method, linked, scene, snapshots: [], hover: null })
+    Object.assign(this, { id, setup, method: setup.method, linked, scene, hover: null })
+    Object.assign(this, { snapshots: [], done: false, error: "" })
 
     this.find(".pictures").replaceChildren()
     this.drawPictures = (setup.images ? gallery : maps)(this.find(".pictures"), setup, this.theme, (row, chosen) => {
@@ -159,6 +179,7 @@ class Player {
         ? setup.summary
         : "Training…"
     if (this.find(".status").textContent !== status) this.find(".status").textContent = status
+    if (this.find(".error").textContent !== this.error) this.find(".error").textContent = this.error
     this.find(".back").hidden = !this.rowIsDescribed || this.row === this.suggested.row
     this.drawPictures(view)
     if (snapshots.length)
@@ -218,6 +239,7 @@ class Player {
   }
 
   close() {
+    this.url = null
     cancelAnimationFrame(this.request)
     this.watchers.forEach((watcher) => watcher.disconnect())
     removeEventListener("hashchange", this.relink)
@@ -225,11 +247,10 @@ class Player {
   }
 }
 
-export default function ({ data, parentElement, setStateValue }) {
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".player"),
     player = (root.player ??= new Player(root, window.lastWeakcorePlayer))
   window.lastWeakcorePlayer = player
   player.receive(data)
-  if (!player.done) setStateValue("have", { id: player.id, count: player.snapshots.length, asked: Date.now() })
   return () => player.close()
 }
