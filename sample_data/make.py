@@ -283,6 +283,82 @@ def noisy_birds(rng: Generator, n: int = 1500) -> pd.DataFrame:
     )
 
 
+def customers_and_members(rng: Generator, n: int = 3000) -> dict[str, pd.DataFrame]:
+    """A shop's customers, and a list from another system of those who have joined its wine club."""
+    keen = rng.random(n) < 0.18
+    customers = pd.DataFrame(
+        {
+            "customer_id": ids("K", range(1, n + 1)),
+            "region": rng.choice(["east", "north", "south", "west"], n),
+            "age": blanks(rng, rng.normal(np.where(keen, 50, 42), 12).clip(18, 90).round(), 0.08),
+            "orders": 1 + rng.poisson(np.where(keen, 8, 3)),
+            "mean_basket": rng.lognormal(np.where(keen, 4.3, 3.6), 0.4).round(2),
+            "days_since_order": rng.gamma(2, np.where(keen, 12, 45)).round().astype(int),
+            "top_aisle": either(
+                rng, keen, ["bakery", "cheese", "frozen", "wine"], [0.1, 0.3, 0.05, 0.55], [0.35, 0.15, 0.4, 0.1]
+            ),
+        }
+    )
+    joined = customers["customer_id"][keen & (rng.random(n) < 0.35)].to_numpy(str)
+    typed = np.where(rng.random(len(joined)) < 0.05, np.strings.lower(joined), joined)
+    former_customers = ids("K", range(n + 1, n + 4))
+    keys = rng.permutation([*typed, *former_customers])
+    members = pd.DataFrame({"Customer no": keys, "Joined": days(rng, len(keys))})
+    return {"customers": customers, "members": members}
+
+
+def messages(rng: Generator, n: int = 1500) -> pd.DataFrame:
+    """A help desk's messages, with no labels but the true ones. Each has two phrases, of which a few are off topic."""
+    phrases = {
+        "account": [
+            "I forgot my password",
+            "the password reset link has expired",
+            "the login page rejects my email",
+            "I am locked out of my profile",
+            "my username is not recognised",
+            "the verification code never works",
+            "I cannot sign in on the app",
+            "please change the email on my profile",
+        ],
+        "billing": [
+            "the invoice shows the wrong amount",
+            "I am still waiting for my refund",
+            "please send an invoice with the tax",
+            "my card was charged twice",
+            "the discount was not taken off the price",
+            "the payment left my bank again",
+            "there is an extra fee on my statement",
+            "I paid more than the listed price",
+        ],
+        "delivery": [
+            "my parcel has not arrived",
+            "the courier went to the wrong address",
+            "the parcel was left in the rain",
+            "the tracking has not moved for days",
+            "the box came crushed and open",
+            "the driver never rang the bell",
+            "my order is stuck at the depot",
+            "half of the shipment is missing",
+        ],
+    }
+    greetings, endings = (
+        ["Hello,", "Hi,", "Good morning,", "Sorry, but", ""],
+        ["Please help.", "Thanks.", "Any news?", ""],
+    )
+    names, wording = np.array(list(phrases)), np.array(list(phrases.values()))
+    topic = rng.choice(3, n, p=[0.25, 0.35, 0.4])
+    about = np.where(rng.random((n, 2)) < 0.92, topic[:, None], rng.integers(0, 3, (n, 2)))
+    pairs = wording[about, np.array([rng.choice(wording.shape[1], 2, replace=False) for _ in range(n)])]
+    texts = [f"{rng.choice(greetings)} {first} and {second}. {rng.choice(endings)}".strip() for first, second in pairs]
+    return pd.DataFrame(
+        {
+            "message_id": ids("H", range(1, n + 1)),
+            "message": [text[0].upper() + text[1:] for text in texts],
+            "true_topic": names[topic],
+        }
+    )
+
+
 MAKERS: list[Callable[[Generator], pd.DataFrame]] = [
     pu_spam,
     pu_claims,
@@ -296,8 +372,16 @@ MAKERS: list[Callable[[Generator], pd.DataFrame]] = [
     noisy_comments,
     noisy_birds,
 ]
+"""The gallery's samples, each named as its file is."""
+
+
+def tables() -> dict[str, pd.DataFrame]:
+    """By path, without .csv. Those in guides/ have no label column, and so are not in the gallery."""
+    gallery = {make.__name__: make(np.random.default_rng(0)) for make in MAKERS}
+    guides = customers_and_members(np.random.default_rng(0)) | {"messages": messages(np.random.default_rng(0))}
+    return gallery | {f"guides/{name}": table for name, table in guides.items()}
+
 
 if __name__ == "__main__":
-    for make in MAKERS:
-        path = Path(__file__).with_name(f"{make.__name__}.csv")
-        make(np.random.default_rng(0)).to_csv(path, index=False, lineterminator="\n")
+    for name, table in tables().items():
+        table.to_csv(Path(__file__).parent / f"{name}.csv", index=False, lineterminator="\n")
