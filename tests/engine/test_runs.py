@@ -18,7 +18,7 @@ from weakcore.events import Layer, Point
 from weakcore.findings import Subsampled
 from weakcore.labels import KINDS
 from weakcore.learners.families import family_of
-from weakcore.runs.inputs import read_labels
+from weakcore.runs.inputs import read_known, read_labels
 from weakcore.storage.archive import dumps, loads
 from weakcore.tables.table import Table
 
@@ -97,6 +97,15 @@ def test_how_label_columns_are_read():
     assert sets.target.spell(sets.observed, sets.classes).tolist() == ["a|b", "a|b|c|d", "d", "a"]
     bags = read_labels(table, Spec(method="mil", label=("once",), bag="bag")).labels
     assert KINDS["mil"].summarise(bags).text == "2 bags of 2 rows: 1 positive, 1 negative"
+
+
+@pytest.mark.parametrize("no", [[], ["no"]])
+def test_a_known_label_that_is_missing_or_open_is_no_negative(no):
+    cells = ["yes", "NA", "#N/A", "?", "pending", "unknown", None, *no]
+    table = Table.from_frame(pd.DataFrame({"seen": np.arange(len(cells)) == 0, "known": cells}))
+    spec = Spec(method="pu", label=("seen",), known=("known",), positive=("yes",))
+    known = read_known(table, spec, read_labels(table, spec).labels)
+    assert [cells[row] for row in known.rows] == ["yes", *no]
 
 
 def test_one_yes_no_column_is_not_read_as_two_tags():

@@ -19,7 +19,7 @@ from weakcore.rules.matching import cast_votes, matches
 from weakcore.rules.rule import Rule
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
-from weakcore.tables.cells import read_keys
+from weakcore.tables.cells import leaves_open, read_keys
 from weakcore.tables.names import find_columns
 from weakcore.tables.table import Table
 from weakcore.tables.text import quoted
@@ -76,9 +76,11 @@ def read_known(table: Table, spec: Spec, labels: WeakLabels) -> TrueLabels:
     """The true labels that the user gives to learn from. A blank is always unknown, even among nothing but yeses."""
     if not spec.known:
         return TrueLabels.given_with(labels, None)
-    known = KINDS[spec.method].target.read(table, structs.replace(spec, truth=spec.known), labels.classes)
-    filled = np.any([table.cells(name).notna() for name in spec.known], axis=0)
-    return TrueLabels.given_with(labels, known._replace(known=known.known & filled))
+    known = labels.target.read(table, structs.replace(spec, truth=spec.known), labels.classes)
+    if not labels.target.has_names:  # a column without any no is read as if all its blanks were noes
+        is_answered = known.values[:, 0] | ~leaves_open(table.cells(spec.known[0]))
+        known = known._replace(known=known.known & is_answered)
+    return TrueLabels.given_with(labels, known)
 
 
 def feature_frame(table: Table, spec: Spec) -> pd.DataFrame:

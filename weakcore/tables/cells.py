@@ -38,10 +38,20 @@ def read_flags(series: pd.Series, positive: Iterable[object] = (), others_are_no
     def flag(word: str) -> int:
         if word in wanted:
             return 1
-        is_open = word in _UNKNOWN or _UNDECIDED.match(word)
-        return 0 if word in says_no or (others_are_no and not is_open) else -1
+        return 0 if word in says_no or (others_are_no and not _is_open(word)) else -1
 
     return np.array([*map(flag, words), -1], dtype=np.int8)[codes]
+
+
+def leaves_open(series: pd.Series) -> np.ndarray:
+    """Which cells are empty, or say no more than an empty one, as NA and "pending" do."""
+    codes, values = distinct(as_text(series))
+    is_open = [_is_open(_flag_word(value)) for value in values.to_pylist()]
+    return np.array([*is_open, True])[codes]  # the code of an empty cell, -1, finds the last
+
+
+def _is_open(word: str) -> bool:
+    return word in _UNKNOWN or _UNDECIDED.match(word) is not None
 
 
 def _named_positives(column: str, written: list[str], words: list[str], positive: list[str]) -> set[str]:
