@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from benchmarks.tasks import make_task
-from weakcore import InputError, Settings, Spec, load_run, score_table, train
+from weakcore import InputError, Settings, Spec, load_run, save_run, score_table, train
 from weakcore.events import Layer, Point
 from weakcore.findings import Subsampled
 from weakcore.labels import KINDS
@@ -144,6 +144,22 @@ def test_a_saved_run_loads_back_equal(method, preset, seed):
     np.testing.assert_array_equal(loaded.model.probability(frame), run.model.probability(frame))
     assert (loaded.spec, loaded.points, loaded.summary()) == (run.spec, run.points, run.summary())
     assert entries(dumps(loaded)) == entries(dumps(run))
+
+
+@pytest.mark.parametrize(("given", "stored"), [(None, False), (True, "auto"), (3, "3")])
+def test_every_way_to_choose_the_time_can_be_stored(given, stored):
+    run = load_run(FIXTURES / "pu-v2.weakcore")
+    spec = structs.replace(run.spec, time=given).tidied()
+    assert loads(dumps(structs.replace(run, spec=spec))).spec.time == stored
+
+
+def test_a_run_that_could_not_be_opened_again_replaces_no_file(tmp_path):
+    run, path = load_run(FIXTURES / "pu-v2.weakcore"), tmp_path / "run"
+    path.write_bytes(b"earlier")
+    spec = structs.replace(run.spec, settings=Settings(grouping=0))
+    with pytest.raises(InputError, match="grouping"):
+        save_run(structs.replace(run, spec=spec), path)
+    assert path.read_bytes() == b"earlier"
 
 
 def entries(data):

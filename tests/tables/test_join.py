@@ -193,3 +193,13 @@ def test_runs_keep_their_rows(files):
     assert join_to(workspace, project, append=False) is project
     longer = join_to(workspace, project, append=True)
     assert len(project.table.frame) == 400 < len(Project(longer.folder).table.frame)
+
+
+def test_saved_work_opens_after_the_file_with_its_time_column_is_taken_away(files):
+    workspace = Workspace("secret")
+    project = workspace.add((files / "all.csv").read_bytes(), Saved(name="all.csv"))
+    join_to(workspace, project, append=False)
+    spec = replace(KNOWN, time="in_fraud", group="in_fraud", ignore=("plan", "in_fraud"))
+    project.save(replace(project.saved, method="pu", specs={"pu": spec}, before_what_if={"pu": spec}))
+    again = Project(remove_last_file(workspace, project, False).folder)
+    assert again.spec == again.saved.before_what_if["pu"] == replace(KNOWN, label=(), ignore=("plan",))

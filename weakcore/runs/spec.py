@@ -43,7 +43,7 @@ class Spec(Marks, frozen=True, kw_only=True):
         }
         one = {name: str(value) for name in ("bag", "group") if (value := getattr(self, name)) is not None}
         edits = {int(row): names(new) for row, new in self.edits.items()}
-        tidy = replace(self, edits=edits, rules=as_rules(self.rules), **fields, **one)
+        tidy = replace(self, edits=edits, rules=as_rules(self.rules), time=_tidy_time(self.time), **fields, **one)
         return replace(tidy, settings=replace(self.settings, marking=tidy.marking))
 
     @property
@@ -74,3 +74,12 @@ class Spec(Marks, frozen=True, kw_only=True):
             *self.ignore,
             *(name for name in (self.bag, self.group) if name is not None),
         )
+
+
+def _tidy_time(given: Any) -> str | bool:
+    """As an estimator's `time` does, None means no time, and True any that is found."""
+    if given is None or given is False:
+        return False
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        raise InputError("A spec's time is the name of a column. Add the times to the table, and name that column.")
+    return "auto" if given is True else str(given)

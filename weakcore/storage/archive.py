@@ -49,8 +49,17 @@ def dumps(run: Run) -> bytes:
             return name
 
         record = msgspec.json.encode(RunRecord.of(run), enc_hook=write_array)
+        _check_readable(record)
         archive.writestr(DOCUMENT, msgspec.json.encode(_Contents(FORMAT, VERSION, msgspec.Raw(record))))
     return buffer.getvalue()
+
+
+def _check_readable(record: bytes) -> None:
+    """Types are checked only in reading, so a value of the wrong one would give a file that never opens."""
+    try:
+        msgspec.json.decode(record, type=RunRecord, dec_hook=lambda _type, _name: np.empty(0))
+    except msgspec.ValidationError as error:
+        raise InputError(f"The run can't be saved, as one of its values has the wrong type ({error}).") from None
 
 
 def loads(data: bytes) -> Run:

@@ -6,7 +6,7 @@ rows or columns from under a run, or lose a mark, leaves that work as it is and 
 
 from collections.abc import Collection
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from weakcore.runs.spec import Spec
 from weakcore.storage.files import new_id
@@ -33,8 +33,10 @@ def remove_last_file(workspace: Workspace, project: Project, training: bool) -> 
     old, table = project.saved, project.table
     *earlier, (file_id, join) = old.joins.items()
     n_rows = len(table.frame) - len(join.appended)
-    specs = {method: _without(spec, table.joins[-1].columns, n_rows) for method, spec in old.specs.items()}
-    saved = replace(old, joins=dict(earlier), specs=specs)
+    columns = table.joins[-1].columns
+    specs = {method: _without(spec, columns, n_rows) for method, spec in old.specs.items()}
+    before_what_if = {method: _without(spec, columns, n_rows) for method, spec in old.before_what_if.items()}
+    saved = replace(old, joins=dict(earlier), specs=specs, before_what_if=before_what_if)
     marks_lost = any(
         (specs[method].edits, specs[method].rules) != (spec.edits, spec.rules) for method, spec in old.specs.items()
     )
@@ -52,11 +54,20 @@ def _copy(workspace: Workspace, project: Project, saved: Saved, new_files: dict[
 
 def _without(spec: Spec, columns: Collection[str], n_rows: int) -> Spec:
     """The spec with no mention of these columns, or of rows from `n_rows` on."""
-    changes: dict[str, object] = {"edits": {row: names for row, names in spec.edits.items() if row < n_rows}}
-    changes["rules"] = tuple(rule for rule in spec.rules if not any(name in columns for name in rule.columns))
-    for field, value in asdict(spec).items():
-        if isinstance(value, tuple) and field not in ("positive", "rules"):
-            changes[field] = tuple(name for name in value if name not in columns)
-        elif isinstance(value, str) and field != "method" and value in columns:
-            changes[field] = None
-    return replace(spec, **changes)
+
+    def remaining(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in names if name not in columns)
+
+    return replace(
+        spec,
+        label=remaining(spec.label),
+        truth=remaining(spec.truth),
+        known=remaining(spec.known),
+        ignore=remaining(spec.ignore),
+        keep=remaining(spec.keep),
+        bag=None if spec.bag in columns else spec.bag,
+        group=None if spec.group in columns else spec.group,
+        time="auto" if spec.time in columns else spec.time,
+        rules=tuple(rule for rule in spec.rules if remaining(rule.columns) == rule.columns),
+        edits={row: names for row, names in spec.edits.items() if row < n_rows},
+    )
