@@ -6,10 +6,11 @@ import json
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from benchmarks.lists import list_coverage, simulated_run
-from weakcore import InputError, Settings, Spec, make_list, match_file, save_run, train
+from weakcore import InputError, Settings, Spec, make_list, match_file, save_run, suggest_rules, train
 from weakcore.analysis.beliefs import Beliefs
 from weakcore.analysis.ranked_list import Ranking, list_rows
 from weakcore.cli.main import main
@@ -63,6 +64,8 @@ def test_complete_labels_promise_no_finds():
     settings = Settings(preset="quick", prior=frame.seen.mean(), marking="random")
     run = train(frame, Spec(method="pu", label=("seen",), keep=("x",), settings=settings))
     assert make_list(run, frame, top=100).hits.value <= 2
+    assert make_list(run, pa.table(frame), top=5).frame.equals(make_list(run, frame, top=5).frame)
+    assert suggest_rules(run, pa.table(frame)) == []
     empty = make_list(run, frame, precision=0.8)
     assert len(empty) == 0 and pd.read_excel(io.BytesIO(empty.to_file("a.xlsx")), engine="openpyxl").shape == (0, 8)
 

@@ -4,6 +4,7 @@ import shlex
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from msgspec.structs import replace
 
@@ -203,3 +204,9 @@ def test_saved_work_opens_after_the_file_with_its_time_column_is_taken_away(file
     project.save(replace(project.saved, method="pu", specs={"pu": spec}, before_what_if={"pu": spec}))
     again = Project(remove_last_file(workspace, project, False).folder)
     assert again.spec == again.saved.before_what_if["pu"] == replace(KNOWN, label=(), ignore=("plan",))
+
+
+def test_arrow_tables_are_joined_as_pandas_frames_are():
+    table, file = customers(20), customers(20)[["customer"]].head(3)
+    joined = match_file(pa.table(table), pa.table(file)).joined
+    pd.testing.assert_frame_equal(joined.frame, match_file(table, file).joined.frame)

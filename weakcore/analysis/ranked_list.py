@@ -147,7 +147,7 @@ def make_list(
     """
     if isinstance(table, Path | str):
         table = _read_again(run, Path(table))
-    elif isinstance(table, pd.DataFrame):
+    elif table is not None and not isinstance(table, Table):
         table = Table.from_frame(table)
     if table is not None:
         _check_is_own(run, table)

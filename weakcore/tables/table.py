@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from weakcore.tables.frames import as_pandas
 from weakcore.tables.join.choices import Joined
 from weakcore.tables.names import find_columns
 from weakcore.tables.options import ReadOptions
@@ -48,6 +49,8 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "") -> Table:
+        """From pandas' frame, or another library's, such as Polars' or Arrow's."""
+        frame = as_pandas(frame)
         frame = frame.set_axis(unique_names(frame.columns), axis=1).reset_index(drop=True)
         return cls(name, frame, frame, np.arange(len(frame), dtype=np.int64))
 

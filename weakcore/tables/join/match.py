@@ -48,9 +48,9 @@ def match_file(
 
 
 def _as_table(given: Given, read: Callable[[Path | str], Table]) -> Table:
-    if isinstance(given, pd.DataFrame):
-        return Table.from_frame(given)
-    return given if isinstance(given, Table) else read(given)
+    if isinstance(given, Path | str):
+        return read(given)
+    return given if isinstance(given, Table) else Table.from_frame(given)
 
 
 @dataclass(frozen=True, eq=False)
