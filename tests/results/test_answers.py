@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from pages.shared.samples import FOLDER
 from weakcore.analysis import answers
+from weakcore.analysis.answers import sways
 from weakcore.analysis.beliefs import Beliefs
 from weakcore.checking.advice import advise
 from weakcore.checking.answers import Answer
@@ -144,3 +145,9 @@ def test_the_command_line_asks_for_rows_and_learns_from_their_answers(trained, t
     again = loads(Path("again.weakcore").read_bytes())
     assert "99 true labels" in again.verdict().text == taught.verdict().text
     assert again.probability == pytest.approx(taught.probability, abs=1e-4)
+
+
+def test_labels_are_hidden_from_the_judge_however_their_column_was_spelt(case):
+    table, run, _ = case
+    respelt = replace(run.spec, label=tuple(f"{name.upper()}_" for name in run.spec.label))
+    assert np.array_equal(sways(replace(run, spec=respelt), table), sways(run, table))

@@ -17,7 +17,7 @@ from weakcore.runs.spec import Spec
 from weakcore.tables.export import frame_to_csv
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
-from weakcore.tables.text import fold
+from weakcore.tables.text import name_key
 
 ROW, ANSWER, DENSITY = "weakcore_row", "weakcore_answer", "weakcore_density"
 CANT_TELL = "can't tell"
@@ -77,8 +77,8 @@ def sways(run: Run, table: Table) -> np.ndarray:
     telling = run.model.features.left_out.keys() & giveaways
     by_joins = run.source.left_out.keys() - set(table.label_keys(run.spec.label))  # a key says whose row it is
     labels = (*run.spec.label, *run.spec.truth, *run.spec.known)
-    hidden = {fold(name) for name in (*labels, *telling, *by_joins, ROW, ANSWER, DENSITY)}
-    return np.array([fold(name) in hidden for name in table.frame.columns])
+    hidden = {name_key(name) for name in (*labels, *telling, *by_joins, ROW, ANSWER, DENSITY)}
+    return np.array([name_key(name) in hidden for name in table.frame.columns])
 
 
 def questions(run: Run, table: Table, rows: np.ndarray) -> pd.DataFrame:
