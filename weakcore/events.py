@@ -1,9 +1,13 @@
 """What training reports as it goes. A run keeps its points, layers and learners, so that it can be drawn again."""
 
+from collections.abc import Iterable
+from math import isfinite, nan
+
 import numpy as np
 from msgspec import Struct, structs
 
 ROLES = ("weak", "naive", "supervised")
+"""The models of an animation."""
 
 
 class Progress(Struct, frozen=True):
@@ -15,7 +19,8 @@ class Point(Struct, frozen=True):
     """One round of boosting, or one layer of the cascade, scored on held-out rows."""
 
     role: str
-    """Which of `ROLES`: the weak-label model, the one that takes labels at face value, or the one given true labels."""
+    """Which model: ours is "weak", and the one given true labels "supervised". The one that takes the labels at face
+    value is "ordinary" or, in an animation, which leaves it uncalibrated, "naive"."""
     step: int
     estimated: dict[str, float]
     """From the weak labels alone."""
@@ -82,6 +87,14 @@ class Frame(Struct, frozen=True, eq=False):
     """Cascade: forests x rows x labels, the votes that are compared with θ."""
     threshold: float = 0.5
     """The probability above which this model says yes."""
+
+
+def scores_by_step(points: Iterable[Point], role: str, metric: str, true: bool = False) -> dict[int, float]:
+    """One model's curve: its estimated or its `true` score, at each step that has one."""
+    scores = {
+        point.step: (point.true if true else point.estimated).get(metric, nan) for point in points if point.role == role
+    }
+    return {step: score for step, score in scores.items() if isfinite(score)}
 
 
 Event = Progress | Point | LearnerScore | Layer | Frame
