@@ -51,15 +51,14 @@ def suggest_rules(run: Run, table: Table | pd.DataFrame) -> list[SuggestedRule]:
     sample = spread(len(predicted), VOCABULARY_ROWS)
 
     suggestions = []
-    for encoder in run.model.features.encoders:
-        if isinstance(encoder, TextEncoder):
-            has_word, words = _words_by_row(table.cells(encoder.column).iloc[sample], set(encoder.hidden))
-            for word, k in _choose(has_word, predicted[sample], is_new[sample]):
-                rule = Rule((Condition(encoder.column, ANY_WORD, words[word]),), says=names[k])
-                rows = matches(table, rule)
-                if rows.any():
-                    agreement = float(predicted[rows, k].mean())
-                    suggestions.append(SuggestedRule(rule, int(rows.sum()), int(is_new[rows].sum()), agreement))
+    for column, encoder in run.model.features.encoders_of(TextEncoder).items():
+        has_word, words = _words_by_row(table.cells(column).iloc[sample], set(encoder.hidden))
+        for word, k in _choose(has_word, predicted[sample], is_new[sample]):
+            rule = Rule((Condition(column, ANY_WORD, words[word]),), says=names[k])
+            rows = matches(table, rule)
+            if rows.any():
+                agreement = float(predicted[rows, k].mean())
+                suggestions.append(SuggestedRule(rule, int(rows.sum()), int(is_new[rows].sum()), agreement))
     return suggestions[:MOST_SUGGESTIONS]
 
 

@@ -86,9 +86,13 @@ class Features(msgspec.Struct, frozen=True, dict=True, eq=False):
         """For each feature: "number", "level" (0/1 of a category), "blank" (0/1) or "term" (TF-IDF)."""
         return np.array(self.numbers.roles + [role for encoder in self.encoders for role in encoder.roles], dtype=str)
 
+    def encoders_of[E: Encoder](self, encoder_type: type[E]) -> dict[str, E]:
+        """The encoders of one kind of column, such as every free text's, by the column's name."""
+        return {encoder.column: encoder for encoder in self.encoders if isinstance(encoder, encoder_type)}
+
     def term_of(self, feature: int) -> str:
         """The word that a feature with the role "term" stands for."""
-        terms = [term for encoder in self.encoders if isinstance(encoder, TextEncoder) for term in encoder.terms]
+        terms = [term for encoder in self.encoders_of(TextEncoder).values() for term in encoder.terms]
         return terms[np.count_nonzero(self.roles[:feature] == "term")]
 
     def without(self, reasons: Mapping[str, str]) -> Self:

@@ -157,17 +157,17 @@ class Texts(NamedTuple):
 
 def fit_texts(features: Features, frame: pd.DataFrame, rows: np.ndarray, n_outputs: int) -> Texts | None:
     """For these rows of the frame. None if no column that is learned from is free text."""
-    encoders = [encoder for encoder in features.encoders if isinstance(encoder, TextEncoder)]
+    encoders = features.encoders_of(TextEncoder)
     if not encoders:
         return None
-    position = find_columns(frame, [encoder.column for encoder in encoders])
+    position = find_columns(frame, list(encoders))
     max_terms = min(MOST_TERMS, MOST_WEIGHTS // n_outputs) // len(encoders)
 
     def fit_column(encoder: TextEncoder) -> tuple[Vocabulary, Terms]:
         cells = frame.iloc[rows, position[encoder.column]]
         return Vocabulary.fit_transform(encoder, cells, max_terms, TABLE_CHARACTERS // len(encoders))
 
-    vocabularies, blocks = zip(*each(fit_column, encoders), strict=True)
+    vocabularies, blocks = zip(*each(fit_column, encoders.values()), strict=True)
     return Texts(vocabularies, Terms.side_by_side(blocks))
 
 

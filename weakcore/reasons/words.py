@@ -31,7 +31,7 @@ class WordEffects(NamedTuple):
 
 
 def text_columns(model: Model) -> list[str]:
-    return [encoder.column for encoder in model.features.encoders if isinstance(encoder, TextEncoder)]
+    return list(model.features.encoders_of(TextEncoder))
 
 
 def word_effects(model: Model, rows: pd.DataFrame, column: str, outputs: np.ndarray) -> WordEffects:

@@ -35,7 +35,7 @@ class RulesUsed(NamedTuple):
 
     def hide(self, features: Features, keep: Collection[str]) -> tuple[Features, list[Finding]]:
         """A free text loses only the rules' terms. Any other column is left out, unless it is in `keep`."""
-        texts = {encoder.column for encoder in features.encoders if isinstance(encoder, TextEncoder)}
+        texts = features.encoders_of(TextEncoder)
         findings: list[Finding] = []
         for column, terms in self.hidden.items():
             if column in texts and terms is not None:

@@ -79,8 +79,7 @@ def read_time(cells: pd.Series) -> Time:
 
 def date_columns(features: Features, keep: Collection[str]) -> list[str]:
     """The dates that could be the time. One that the user insists on learning from is not."""
-    dates = [encoder.column for encoder in features.encoders if isinstance(encoder, DateEncoder)]
-    return [name for name in dates if name not in keep]
+    return [name for name in features.encoders_of(DateEncoder) if name not in keep]
 
 
 def find_time(frame: pd.DataFrame, labels: WeakLabels, dates: list[str]) -> str | None:

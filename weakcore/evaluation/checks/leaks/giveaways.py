@@ -94,7 +94,6 @@ def _only(suspects: list[Suspect], features: Features) -> Features:
     """The features of just these columns and words."""
     terms = {suspect.column: suspect.terms for suspect in suspects}
     features = features.without({name: "" for name in features.columns if name not in terms})
-    for encoder in features.encoders:
-        if isinstance(encoder, TextEncoder):
-            features = features.without_terms(encoder.column, set(encoder.terms) - set(terms[encoder.column]))
+    for column, encoder in features.encoders_of(TextEncoder).items():
+        features = features.without_terms(column, set(encoder.terms) - set(terms[column]))
     return features

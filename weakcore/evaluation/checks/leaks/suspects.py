@@ -107,7 +107,7 @@ def _accuse(traces: list[Trace], sample: Sample, labels: WeakLabels) -> list[Tra
 
 
 def _is_date(trace: Trace, sample: Sample) -> bool:
-    return any(one.column == trace.column and isinstance(one, DateEncoder) for one in sample.features.encoders)
+    return trace.column in sample.features.encoders_of(DateEncoder)
 
 
 def _is_bookkeeping(trace: Trace, sample: Sample) -> bool:

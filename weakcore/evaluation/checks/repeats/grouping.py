@@ -116,7 +116,7 @@ def find_repeats(
 
 def _is_only_an_id(entity: Entity, features: Features) -> bool:
     """Other columns stay: a repeated text still has its words, and a category its common levels."""
-    is_category = any(one.column == entity.column and isinstance(one, CategoryEncoder) for one in features.encoders)
+    is_category = entity.column in features.encoders_of(CategoryEncoder)
     names_most_rows = (entity.codes >= 0).mean() >= MOST_ROWS
     return bool(entity.is_all_or_none and is_category and names_most_rows and len(features.columns) > 1)
 

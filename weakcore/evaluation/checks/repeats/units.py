@@ -98,9 +98,9 @@ class Units:
 
 def _counts_of_codes(features: Features) -> dict[str, int]:
     """For each category and text, about how many values the surveyed rows could show."""
-    texts = {one.column: SURVEYED_ROWS for one in features.encoders if isinstance(one, TextEncoder)}
-    categories = [one for one in features.encoders if isinstance(one, CategoryEncoder)]
-    return texts | {one.column: min(len(one.levels), SURVEYED_ROWS) for one in categories}
+    texts = dict.fromkeys(features.encoders_of(TextEncoder), SURVEYED_ROWS)
+    categories = features.encoders_of(CategoryEncoder)
+    return texts | {column: min(len(encoder.levels), SURVEYED_ROWS) for column, encoder in categories.items()}
 
 
 def _first_numbers(features: Features, coded: dict[str, int]) -> dict[str, int]:
