@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from weakcore.errors import InputError
 from weakcore.features.encoding import Features
 from weakcore.parallel import one_blas_thread
-from weakcore.tables.names import find_columns
+from weakcore.tables.names import select_columns
 from weakcore.tables.text import spread
 
 FIT_ROWS = 5_000  # Two components settle long before this, and the map draws within a second.
@@ -28,7 +28,7 @@ class RowMap:
         if min(X.shape) < 2:
             raise InputError("A map needs at least two features. Mark the rows in another way.")
         self._features = features
-        self._frame = frame.iloc[:, list(find_columns(frame, features.columns).values())]
+        self._frame = select_columns(frame, features.columns)
 
         # Numbers are standardised. Then each column gets a total variance of 1, however many features it makes.
         feature_scale = np.where(features.roles == "number", X.std(axis=0, dtype=float) + _TINY, 1)

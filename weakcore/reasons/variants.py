@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import logit
 
 from weakcore.model import Model
-from weakcore.tables.names import find_columns
+from weakcore.tables.names import select_columns
 
 BATCH_CELLS = 4_000_000
 """Copies are made a few rows at a time, so that a wide table needs tens of megabytes and not gigabytes."""
@@ -28,8 +28,7 @@ class Variants(NamedTuple):
 
 def learned_columns(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     """The columns that the model reads, under its names and in its order."""
-    positions = find_columns(frame, model.features.columns)
-    return frame.iloc[:, list(positions.values())].set_axis(list(positions), axis=1).reset_index(drop=True)
+    return select_columns(frame, model.features.columns).reset_index(drop=True)
 
 
 def log_odds(probability: np.ndarray) -> np.ndarray:

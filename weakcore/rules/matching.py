@@ -12,7 +12,7 @@ from weakcore.rules.rule import NO_WORD, ORDERED_TESTS, TEXT_TESTS, WITHOUT_VALU
 from weakcore.rules.searching import Search
 from weakcore.tables.dates import are_dotted, declared_date_readings
 from weakcore.tables.durations import parse_durations
-from weakcore.tables.names import find_columns
+from weakcore.tables.names import find_column
 from weakcore.tables.numbers import best_number_readings
 from weakcore.tables.options import DECIMALS, ReadOptions
 from weakcore.tables.reading import DETECT
@@ -36,7 +36,7 @@ def tests_for(cells: pd.Series) -> list[str]:
 
 
 def tested_cells(table: Table, condition: Condition) -> pd.Series:
-    return table.frame.iloc[:, find_columns(table.frame, [condition.column])[condition.column]]
+    return table.frame.iloc[:, find_column(table.frame, condition.column)]
 
 
 def passes(cells: pd.Series, condition: Condition, options: ReadOptions = DETECT) -> np.ndarray:

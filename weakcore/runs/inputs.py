@@ -1,6 +1,6 @@
 """From a table and a spec to what training takes: weak labels and columns. True labels are read here too."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -85,15 +85,20 @@ def read_known(table: Table, spec: Spec, labels: WeakLabels) -> TrueLabels:
 
 def feature_frame(table: Table, spec: Spec) -> pd.DataFrame:
     """The table less its label, bag, group, truth and ignored columns, and those that a second file rules out."""
-    reserved = set(find_columns(table.frame, spec.reserved).values())
-    ruled_out = set(find_columns(table.frame, list(table.left_out_by_joins(spec.label))).values())
-    put_back = set(find_columns(table.frame, spec.keep).values())
-    return table.frame.drop(columns=table.frame.columns[sorted(reserved | (ruled_out - put_back))])
+    reserved = _as_named_in(table, spec.reserved)
+    ruled_out = _as_named_in(table, list(table.left_out_by_joins(spec.label)))
+    put_back = _as_named_in(table, spec.keep)
+    return table.frame.drop(columns=[*reserved, *(name for name in ruled_out if name not in put_back)])
+
+
+def _as_named_in(table: Table, names: Sequence[str]) -> tuple[str, ...]:
+    """The table's own spellings of these columns' names."""
+    return tuple(table.frame.columns[at] for at in find_columns(table.frame, names).values())
 
 
 def left_out_by_joins(table: Table, spec: Spec) -> dict[str, str]:
     """The table's own columns that `feature_frame` lacks only because of a second file, with the reasons."""
-    chosen = table.frame.columns[list(find_columns(table.frame, (*spec.reserved, *spec.keep)).values())]
+    chosen = _as_named_in(table, (*spec.reserved, *spec.keep))
     unchosen = set(table.own_columns) - set(chosen)
     return {name: why for name, why in table.left_out_by_joins(spec.label).items() if name in unchosen}
 
@@ -117,13 +122,10 @@ def _has_repeats(codes: np.ndarray) -> bool:
 def _named_groups(table: Table, spec: Spec) -> np.ndarray | None:
     """The groups that the user names or, failing that, those of a repeating id, by which training will group."""
     groups = _groups(table, spec)
-    if (
-        groups is None
-        and spec.settings.grouping
-        and (found := group_by_named_id(feature_frame(table, spec), spec.keep))
-    ):
-        return found.codes
-    return groups
+    if groups is not None or not spec.settings.grouping:
+        return groups
+    named_id = group_by_named_id(feature_frame(table, spec), spec.keep)
+    return named_id.codes if named_id else None
 
 
 def fit_inputs(table: Table, spec: Spec) -> FitInputs:
@@ -137,6 +139,6 @@ def fit_inputs(table: Table, spec: Spec) -> FitInputs:
             "Take one off the list of columns to leave out (--ignore)."
         )
     groups = _groups(table, spec)
-    keep = tuple(table.frame.columns[at] for at in find_columns(table.frame, spec.keep).values())
+    keep = _as_named_in(table, spec.keep)
     time = read_time_choice(table.frame, spec.time)
     return FitInputs(frame, settings, groups, keep, time, rules_used(table, spec.active_rules))

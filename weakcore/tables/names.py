@@ -13,6 +13,16 @@ def find_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, int]:
     return find_names(unique_names(frame.columns.tolist()), wanted)
 
 
+def find_column(frame: pd.DataFrame, name: str) -> int:
+    return find_columns(frame, [name])[name]
+
+
+def select_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> pd.DataFrame:
+    """Just the wanted columns, in that order and under those names."""
+    position = find_columns(frame, wanted)
+    return frame.iloc[:, list(position.values())].set_axis(list(position), axis=1)
+
+
 def find_names(names: Sequence[str], wanted: Sequence[str]) -> dict[str, int]:
     """`find_columns`, among names that are unique."""
     position = {name: i for i, name in enumerate(names)}

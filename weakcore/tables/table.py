@@ -9,7 +9,7 @@ import pandas as pd
 
 from weakcore.tables.frames import as_pandas
 from weakcore.tables.join.choices import Joined
-from weakcore.tables.names import find_columns
+from weakcore.tables.names import find_column
 from weakcore.tables.options import ReadOptions
 from weakcore.tables.text import as_text, name_key, unique_names
 
@@ -114,7 +114,7 @@ class Table:
 
         Only an empty cell is blank, so that None and NA can be classes.
         """
-        position = find_columns(self.frame, [column])[column]
+        position = find_column(self.frame, column)
         cells = self.written.iloc[:, position].rename(self.frame.columns[position])
         if cells.dtype == object and any(pd.api.types.is_list_like(cell) for cell in cells):
             return cells

@@ -15,7 +15,7 @@ from weakcore.features.columns import describe_columns
 from weakcore.features.dates import MICROSECONDS_PER_DAY, PARTS, DateEncoder, read_dates
 from weakcore.features.encoding import Features
 from weakcore.labels.likelihood import WeakLabels
-from weakcore.tables.names import find_columns
+from weakcore.tables.names import find_column, find_columns
 from weakcore.tables.text import unique_names
 
 type TimeChoice = pd.Series | Literal["auto", False]
@@ -55,7 +55,7 @@ def read_time_choice(frame: pd.DataFrame, given: Any) -> TimeChoice:
     if given is True or (isinstance(given, str) and given == "auto"):
         return "auto"
     if not is_list_like(given):
-        position = find_columns(frame, [str(given)])[str(given)]
+        position = find_column(frame, str(given))
         return frame.iloc[:, position].rename(unique_names(frame.columns)[position])
     if np.ndim(given) != 1 or len(given) != len(frame):
         raise InputError(f"X has {len(frame):,} rows but the times have {len(given):,}. Give one for each row.")

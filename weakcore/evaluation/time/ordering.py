@@ -18,7 +18,7 @@ from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.families import family_of
 from weakcore.settings import Settings
 from weakcore.splits.splitter import Splitter
-from weakcore.tables.names import find_columns
+from weakcore.tables.names import select_columns
 
 FEW_ARRIVED = 0.5
 """The finding speaks of missing marks if some span has under this share of them."""
@@ -74,10 +74,9 @@ def _choose_time(choice: TimeChoice, frame: pd.DataFrame, prepared: Prepared, ke
         return read_time(choice)
     if choice is False or not (dates := date_columns(prepared.features, keep)):
         return None
-    positions = find_columns(frame, dates)
-    sample = frame.iloc[prepared.rows, list(positions.values())].set_axis(dates, axis=1)
-    name = find_time(sample, prepared.problem.labels, dates)
-    return None if name is None else read_time(frame.iloc[:, positions[name]].rename(name))
+    cells = select_columns(frame, dates)
+    name = find_time(cells.iloc[prepared.rows], prepared.problem.labels, dates)
+    return None if name is None else read_time(cells[name])
 
 
 def _describe(timeline: Timeline) -> OverTime:

@@ -18,7 +18,7 @@ from weakcore.findings import Duplicates, Finding, Grouped
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.splits.groups import join_groups
 from weakcore.tables.cells import read_keys
-from weakcore.tables.names import find_columns
+from weakcore.tables.names import find_column
 from weakcore.tables.text import quoted
 from weakcore.wording import count
 
@@ -52,7 +52,7 @@ def group_by_named_id(frame: pd.DataFrame, keep: Collection[str]) -> NamedId | N
     name = find_named_id(frame, keep)
     if name is None:
         return None
-    codes = read_keys(frame.iloc[:, find_columns(frame, [name])[name]])
+    codes = read_keys(frame.iloc[:, find_column(frame, name)])
     return NamedId(name, codes, _left_out_finding(name))
 
 
