@@ -8,7 +8,7 @@ import pandas as pd
 from weakcore.errors import InputError
 from weakcore.features.blocks import FIT_ROWS
 from weakcore.features.encoder import Encoder, Role
-from weakcore.tables.dates import are_day_numbers, as_stamps, date_readings
+from weakcore.tables.dates import are_day_numbers, as_stamps, date_readings, from_day_numbers
 from weakcore.tables.text import as_text, drop_blanks, quoted, sample
 
 PARTS = ("days since 1970", "month", "day of the month", "weekday", "hour")
@@ -17,7 +17,6 @@ MICROSECONDS_PER_HOUR = 3_600e6
 MICROSECONDS_PER_DAY = 24 * MICROSECONDS_PER_HOUR
 WEEKDAY_OF_1970 = 3
 """1 January 1970 was a Thursday, and Monday is 0."""
-SPREADSHEET_EPOCH = "1899-12-30"
 MAX_DAYS = 1e9
 """No date is this far from 1970, so a run file that says so is damaged."""
 
@@ -67,8 +66,7 @@ def read_dates(name: str, cells: pd.Series, order: str = "") -> tuple[str, np.nd
     if text.null_count == len(text):
         return "", np.full(len(text), np.datetime64("NaT", "us"))
     if are_day_numbers(cells):
-        dates = pd.to_datetime(cells.astype(float), unit="D", origin=SPREADSHEET_EPOCH)
-        return "", as_stamps(dates.dt.round("s"))
+        return "", from_day_numbers(cells.to_numpy(float, na_value=np.nan))
     readings = date_readings(text)
     if len(readings) == 1:
         return next(iter(readings.items()))
@@ -79,11 +77,16 @@ def read_dates(name: str, cells: pd.Series, order: str = "") -> tuple[str, np.nd
     raise InputError(f"Column '{name}' should hold dates, but {examples} {problem}. Write them as 2024-01-31.")
 
 
+def as_days(stamps: np.ndarray) -> np.ndarray:
+    """Microsecond stamps as days since 1970, with NaN for NaT."""
+    return np.where(np.isnat(stamps), np.nan, stamps.astype(np.int64) / MICROSECONDS_PER_DAY)
+
+
 def _split_into_parts(stamps: np.ndarray) -> np.ndarray:
     """The `PARTS` of each stamp, of shape (n_rows, len(PARTS))."""
     midnight = stamps.astype("datetime64[D]")
     first_of_month = stamps.astype("datetime64[M]")
-    days = stamps.astype(np.int64) / MICROSECONDS_PER_DAY
+    days = as_days(stamps)
     month = first_of_month.astype(np.int64) % 12 + 1
     day_of_month = (midnight - first_of_month).astype(np.int64) + 1
     weekday = (np.floor(days) + WEEKDAY_OF_1970) % 7

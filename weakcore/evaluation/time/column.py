@@ -12,7 +12,7 @@ from scipy import stats
 
 from weakcore.errors import InputError
 from weakcore.features.columns import describe_columns
-from weakcore.features.dates import MICROSECONDS_PER_DAY, PARTS, DateEncoder, read_dates
+from weakcore.features.dates import PARTS, DateEncoder, as_days, read_dates
 from weakcore.features.encoding import Features
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.tables.names import find_column, find_columns
@@ -70,8 +70,7 @@ def read_time(cells: pd.Series) -> Time:
         time = Time(name, np.where(np.isfinite(values), values, np.nan), is_date=False)
     else:
         _, stamps = read_dates(name, cells)
-        days = np.where(np.isnat(stamps), np.nan, stamps.astype(np.int64) / MICROSECONDS_PER_DAY)
-        time = Time(name, days, is_date=True)
+        time = Time(name, as_days(stamps), is_date=True)
     if np.isnan(time.values).all() or np.nanmin(time.values) == np.nanmax(time.values):
         raise InputError(f"{name!r} has no two different times, so the rows have no order. Choose another, or none.")
     return time
@@ -90,7 +89,7 @@ def find_time(frame: pd.DataFrame, labels: WeakLabels, dates: list[str]) -> str 
         dated = ~np.isnat(stamps)
         if dated.mean() < LEAST_DATED or BIRTH_NAME.search(name):
             continue
-        days = stamps[dated].astype(np.int64) / MICROSECONDS_PER_DAY
+        days = as_days(stamps[dated])
         early, late = np.quantile(days, [0.05, 0.95])
         if late - early <= MOST_DAYS:
             p_values[name] = _chance_of_even_marking(days, labels.take(np.flatnonzero(dated)))

@@ -151,10 +151,6 @@ def measured_from_version_2(run: Document) -> Document | None:
     return {"scores": scores, "baseline": 0.0, "n_rows": 0, "truth": None, "is_known": None} if scores else None
 
 
-def held_out_from_version_2(fit: Document) -> Document:
-    return fit["held"]
-
-
 def evaluation_from_version_2(run: Document) -> Document:
     """Findings did not list their columns. A give-away's text started with its name."""
     assessment, left_out = run["fit"]["assessment"], run["fit"]["model"]["features"]["left_out"]

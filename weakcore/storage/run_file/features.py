@@ -10,7 +10,7 @@ from weakcore.features.encoding import Features
 from weakcore.features.numeric import NumericEncoder
 from weakcore.features.text import TextEncoder
 from weakcore.storage.run_file.profile import ProfileRecord
-from weakcore.storage.run_file.record import Document, Record
+from weakcore.storage.run_file.record import Record
 
 
 class NumbersRecord(Record):
@@ -136,7 +136,3 @@ class FeaturesRecord(Record):
             encoders=tuple(encoder.restore() for encoder in self.encoders),
             profile=self.profile.restore() if self.profile else None,
         )
-
-
-def features_from_version_2(features: Document) -> Document:
-    return features

@@ -7,13 +7,11 @@ import numpy as np
 
 from weakcore.storage.run_file.evaluation import (
     evaluation_from_version_2,
-    held_out_from_version_2,
     measured_from_version_2,
 )
-from weakcore.storage.run_file.features import features_from_version_2
 from weakcore.storage.run_file.labels import labels_from_version_2
 from weakcore.storage.run_file.record import Document
-from weakcore.storage.run_file.spec import options_from_version_1, options_from_version_2, spec_from_version_2
+from weakcore.storage.run_file.spec import options_from_version_1, options_from_version_2
 
 
 def migrate(run: Document, version: int, read_entry: Callable[[str], bytes]) -> Document:
@@ -55,15 +53,15 @@ def _from_version_2(run: Document) -> Document:
     fit = run["fit"]
     model = fit["model"]
     return {
-        "spec": _marked_at_random(spec_from_version_2(run["spec"])),
+        "spec": _marked_at_random(run["spec"]),
         "source": run["source"] | {"options": options_from_version_2(run["source"]["options"])},
         "labels": labels_from_version_2(fit),
-        "features": features_from_version_2(model["features"]),
+        "features": model["features"],
         "scorer": model["scorer"],
         "bag_scorer": model["bags"],
         "threshold": model["threshold"],
         "user_threshold": run.get("threshold"),
-        "held_out": held_out_from_version_2(fit),
+        "held_out": fit["held"],
         "evaluation": evaluation_from_version_2(run),
         "rows_used": fit["rows_used"],
         "measured": measured_from_version_2(run),

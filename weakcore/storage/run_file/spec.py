@@ -192,7 +192,3 @@ def options_from_version_1(options: Document) -> Document:
 def options_from_version_2(options: Document) -> Document:
     """Version 2 read 2.5M as 2.5, and durations and some dates as text. Its models expect those values."""
     return options if options.get("cell_formats") == "ignore" else options | {"cell_formats": "basic"}
-
-
-def spec_from_version_2(spec: Document) -> Document:
-    return spec

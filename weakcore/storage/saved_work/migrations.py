@@ -13,7 +13,6 @@ from weakcore.storage.run_file.spec import (
     SpecRecord,
     options_from_version_1,
     options_from_version_2,
-    spec_from_version_2,
 )
 from weakcore.storage.saved_work.cells import cells_path, load_row_ids, save_cells
 from weakcore.storage.saved_work.records import MethodRecord, NotesRecord, ProjectRecord, RowLabels, by_id
@@ -31,7 +30,7 @@ def migrate_project(folder: Path, old: Document) -> ProjectRecord:
         given = options_from_version_1(given)
     options = msgspec.convert(options_from_version_2(given), ReadOptionsRecord)
     specs = {
-        method: msgspec.convert(spec_from_version_2(spec), SpecRecord, str_keys=True).restore()
+        method: msgspec.convert(spec, SpecRecord, str_keys=True).restore()
         for method, spec in old.get("specs", {}).items()
     }
 
