@@ -40,14 +40,14 @@ def _trade_offs(run: Run, thresholds: list[float], budget: int) -> list[TradeOff
     labels, probability = run.fit.held_out_labels.take(places, weight), held_out.probability[places]
     bootstrap = Bootstrap(weight, held_out.groups[places], N_RESAMPLES)
     truth = run.measured.complete_truth if run.measured and run.measured.replaces(run.fit.evaluation) else None
-    trade_offs = []
-    for threshold in thresholds:
-        draws = kind.scores.precision_recall(labels, probability, threshold, bootstrap)
-        estimates = intervals(draws, unseen=held_out.unseen)
+
+    def estimates_at(threshold: float) -> dict[str, Estimate]:
         if truth is not None:
             draws = kind.target.precision_recall(truth[places], probability, threshold, bootstrap)
-            estimates = intervals(draws, unseen=held_out.unseen)
         elif run.update.counts:
-            estimates = run.update.precision_recall(threshold)
-        trade_offs.append(TradeOff(threshold, estimates["precision"], estimates["recall"]))
-    return trade_offs
+            return run.update.precision_recall(threshold)
+        else:
+            draws = kind.scores.precision_recall(labels, probability, threshold, bootstrap)
+        return intervals(draws, unseen=held_out.unseen)
+
+    return [TradeOff(threshold, **estimates_at(threshold)) for threshold in thresholds]
