@@ -13,7 +13,13 @@ from weakcore.runs.scoring import bag_predictions
 from weakcore.tables.table import Table
 
 MOST_FINDS = 1_000_000
+"""More than anyone works through, and about as many as a spreadsheet has rows."""
 CHUNK_CELLS = 200_000
+"""With many classes, each step on the whole table would take a gigabyte."""
+TIE_BREAK = 1e-3
+"""The probability's weight beside the belief. Where labels are complete every belief is 0, and it still ranks them."""
+LEAST_INTEREST = 1e-6
+"""Keeps a find whose belief and probability are both 0 above the cells that are no finds."""
 
 
 class Listing(NamedTuple):
@@ -29,7 +35,7 @@ class Beliefs:
         self.run, self.labels, self.kind = run, run.fit.labels, run.kind
 
     def _by_parts(self, work: Callable[[np.ndarray], np.ndarray], *width: int) -> np.ndarray:
-        """`work` on every row, a few at a time: with many classes, each step on the whole would take a gigabyte."""
+        """`work` on every row, a few at a time."""
         labels, out = self.labels, np.empty((self.labels.n_rows, *width), np.float32)
 
         def part(rows: np.ndarray) -> None:
@@ -64,16 +70,17 @@ class Beliefs:
         belief, offered = self.belief, self._offered
 
         def interest(rows: np.ndarray) -> np.ndarray:
-            """Where labels are taken to be complete every belief is 0, and the probability still ranks them."""
-            return (belief[rows] + 1e-3 * self.run.probability[rows] + 1e-6) * offered[rows]
+            return (belief[rows] + TIE_BREAK * self.run.probability[rows] + LEAST_INTEREST) * offered[rows]
 
-        rows = np.sort(_top(self._by_parts(lambda rows: interest(rows).max(1)), most))
-        cells = _top(ranked := interest(rows).ravel(), most)
-        row, label = np.divmod(cells[ranked[cells] > 0], self.labels.n_outputs)
-        return self._listing(rows[row], label)
-
-    def _listing(self, rows: np.ndarray, classes: np.ndarray) -> Listing:
-        return Listing(rows, classes, self.belief[rows, classes])
+        # The best cells lie in the rows with the best single cell, so only those rows' cells are ranked.
+        interest_by_row = self._by_parts(lambda rows: interest(rows).max(axis=1))
+        best_rows = np.sort(_top(interest_by_row, most))
+        interest_by_cell = interest(best_rows).ravel()
+        cells = _top(interest_by_cell, most)
+        cells = cells[interest_by_cell[cells] > 0]
+        place, classes = np.divmod(cells, self.labels.n_outputs)
+        rows = best_rows[place]
+        return Listing(rows, classes, belief[rows, classes])
 
     def completed(self, threshold: float) -> pd.DataFrame:
         """Each row's best label that agrees with its weak one. Tags also come as a 0/1 column each."""

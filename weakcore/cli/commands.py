@@ -38,6 +38,10 @@ from weakcore.tables.text import name_key
 from weakcore.wording import count
 lazy from weakcore.charts.report import report_html
 
+LINE_WIDTH = 100
+MOST_LEFT_OUT = 20
+"""The columns that are named as left out. A wide table may have hundreds, which --json lists."""
+
 
 def train(args: Namespace) -> None:
     inputs = [args.data, args.rules, args.edits, args.answers, *(given.file for given in args.join)]
@@ -67,7 +71,7 @@ def train(args: Namespace) -> None:
     _print(text)
     if spec.active_rules and not args.json and (suggested := suggest_rules(run, table)):
         words = ", ".join(f"{one.word} ({one.rule.says}, {count(one.new_rows, 'new row')})" for one in suggested)
-        _print(fill(f"Words that may make good rules: {words}.", 100))
+        _print(fill(f"Words that may make good rules: {words}.", LINE_WIDTH))
 
 
 def _print(text: str) -> None:
@@ -101,7 +105,7 @@ def write_list(args: Namespace) -> None:
     found = make_list(run, args.data, args.top, args.precision)
     write_atomically(args.out, found.to_file(args.out))
     summary = {"rows": len(found), "hits": msgspec.to_builtins(found.hits), "warning": found.warning}
-    _print(json.dumps(summary) if args.json else fill(" ".join([*found.describe(), found.warning]), 100))
+    _print(json.dumps(summary) if args.json else fill(" ".join([*found.describe(), found.warning]), LINE_WIDTH))
 
 
 def match(args: Namespace) -> None:
@@ -141,7 +145,6 @@ def _spec(args: Namespace) -> Spec:
     columns: dict[str, Any] = {
         name: tuple(getattr(args, name)) for name in ("label", "positive", "truth", "known", "ignore", "keep")
     }
-    columns["edits"] = read_edits(args.edits) if args.edits else {}  # type: ignore[assignment]
     weaken = None if args.weaken is None else dict.fromkeys(kind.sliders, args.weaken)
     return Spec(
         method=args.method,
@@ -150,6 +153,7 @@ def _spec(args: Namespace) -> Spec:
         time=False if args.time == "none" else args.time,
         weaken=weaken,
         rules=rules,
+        edits=read_edits(args.edits) if args.edits else {},
         settings=Settings(**given),
         **columns,
     )
@@ -190,7 +194,7 @@ def _describe(run: Run) -> str:
     verdict, features = run.verdict(), run.model.features
     lines = [
         f"Verdict: {verdict}",
-        fill(verdict.text, 100),
+        fill(verdict.text, LINE_WIDTH),
         "",
         f"Labels: {run.kind.summarise(run.fit.labels).text}",
         "",
@@ -202,11 +206,13 @@ def _describe(run: Run) -> str:
         true = f"   {run.true_scores[name]:.3f}" if name in run.true_scores else ""
         lines.append(f"{run.kind.scores.metrics[name]:20}{found.value:8.3f}  {found.low:.3f} to {found.high:.3f}{true}")
     if breakdown := run.kind.breakdown(run.fit.labels):
-        lines += ["", pd.DataFrame(breakdown.rows()).to_string(index=False), fill(breakdown.text, 100)]
+        lines += ["", pd.DataFrame(breakdown.rows()).to_string(index=False), fill(breakdown.text, LINE_WIDTH)]
     lines += ["", f"Learned from {len(features.columns):,} columns."]
-    lines += [fill(f"Left out {name!r}: {why}", 100) for name, why in list(features.left_out.items())[:20]]
     lines += [
-        fill(finding.text, 100)
+        fill(f"Left out {name!r}: {why}", LINE_WIDTH) for name, why in list(features.left_out.items())[:MOST_LEFT_OUT]
+    ]
+    lines += [
+        fill(finding.text, LINE_WIDTH)
         for finding in run.evaluation.findings
         if finding.serious or not features.left_out.keys() & finding.columns  # those are listed above
     ]

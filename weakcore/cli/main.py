@@ -21,8 +21,19 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--port", type=int, metavar="N", help="the app's port (default: the first free one from 8501)")
     commands = top.add_subparsers(dest="command", metavar="COMMAND")
+    _add_train_options(commands.add_parser("train", help="train on a table, and say whether the task is feasible"))
+    _add_predict_options(commands.add_parser("predict", help="score a table with a saved run"))
+    _add_list_options(commands.add_parser("list", help="write a run's likeliest new finds, with reasons"))
+    _add_report_options(
+        commands.add_parser("report", help="write a saved run's report, one HTML file that opens offline")
+    )
+    _add_match_options(
+        commands.add_parser("match", help="show how the keys of a second file match a table's, and change nothing")
+    )
+    return top
 
-    train = commands.add_parser("train", help="train on a table, and say whether the task is feasible")
+
+def _add_train_options(train: argparse.ArgumentParser) -> None:
     train.add_argument("data", type=Path, metavar="DATA", help="a .csv, .tsv, .txt, .gz, .xlsx or Parquet file")
     train.add_argument(
         "--method",
@@ -109,8 +120,11 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument("--seed", type=int, metavar="N", help="default: 0")
     train.add_argument("--out", type=Path, metavar="RUN", help="save the run to this file")
     train.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    add_join_options(train)
+    _add_reading_options(train)
 
-    predict = commands.add_parser("predict", help="score a table with a saved run")
+
+def _add_predict_options(predict: argparse.ArgumentParser) -> None:
     predict.add_argument("run", type=Path, metavar="RUN")
     predict.add_argument("data", type=Path, metavar="DATA")
     predict.add_argument(
@@ -127,8 +141,10 @@ def parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--accept-changes", action="store_true", help="score the file though columns have changed their meaning"
     )
+    _add_reading_options(predict)
 
-    listing = commands.add_parser("list", help="write a run's likeliest new finds, with reasons")
+
+def _add_list_options(listing: argparse.ArgumentParser) -> None:
     listing.add_argument("run", type=Path, metavar="RUN")
     listing.add_argument("data", type=Path, metavar="DATA", help="the table that the run was trained on")
     listing.add_argument("--out", type=Path, required=True, metavar="LIST.xlsx", help="may also end in .csv")
@@ -137,28 +153,30 @@ def parser() -> argparse.ArgumentParser:
     length.add_argument("--precision", type=float, metavar="P", help="list as many as keep this share right")
     listing.add_argument("--json", action="store_true", help="print the length and the expected hits as JSON")
 
-    report = commands.add_parser("report", help="write a saved run's report, one HTML file that opens offline")
+
+def _add_report_options(report: argparse.ArgumentParser) -> None:
     report.add_argument("run", type=Path, metavar="RUN")
     report.add_argument("--out", type=Path, required=True, metavar="REPORT.html")
 
-    match = commands.add_parser("match", help="show how the keys of a second file match a table's, and change nothing")
+
+def _add_match_options(match: argparse.ArgumentParser) -> None:
     match.add_argument("data", type=Path, metavar="DATA")
     match.add_argument("--out", type=Path, metavar="KEYS.csv", help="write each key, and how it matched")
+    add_join_options(match)
+    _add_reading_options(match)
 
-    for command in (train, match):
-        add_join_options(command)
-    for command in (train, predict, match):
-        reading = command.add_argument_group("reading the file (default: worked out)")
-        for name, text in ReadOptions.HELP.items():
-            reading.add_argument(flag(name), help=text)
-        reading.add_argument(
-            "--type",
-            action="append",
-            default=[],
-            metavar="COLUMN=TYPE",
-            help=f"a column's type: {', '.join(COLUMN_TYPES)}; may be repeated, and holds for files that a run scores",
-        )
-    return top
+
+def _add_reading_options(command: argparse.ArgumentParser) -> None:
+    reading = command.add_argument_group("reading the file (default: worked out)")
+    for name, text in ReadOptions.HELP.items():
+        reading.add_argument(flag(name), help=text)
+    reading.add_argument(
+        "--type",
+        action="append",
+        default=[],
+        metavar="COLUMN=TYPE",
+        help=f"a column's type: {', '.join(COLUMN_TYPES)}; may be repeated, and holds for files that a run scores",
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:

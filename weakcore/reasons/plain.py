@@ -87,9 +87,8 @@ def _telling_words(
         if len(words := telling.setdefault(found.row[i], [])) < MOST_WORDS:
             words.append(f"“{_spell(found.word[i])}”")
             total[found.row[i]] += effect[i]
-    return {row: ", ".join(words) for row, words in telling.items()}, np.minimum(
-        total, np.maximum(whole_text, strongest)
-    )
+    most_effect = np.maximum(whole_text, strongest)
+    return {row: ", ".join(words) for row, words in telling.items()}, np.minimum(total, most_effect)
 
 
 def _usual(cells: pd.Series, written: pd.Series) -> str | None:
