@@ -6,18 +6,17 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_list_like
-from scipy import sparse
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_array, estimator_html_repr
+from sklearn.utils import Tags, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from weakcore.checking.answers import TrueLabels
 from weakcore.errors import InputError
+from weakcore.estimators.arguments import array_as_frame, check_length, kept_columns, named_as_fitted, settings_of
 from weakcore.estimators.checking import Checked, CheckingMixin
 from weakcore.estimators.trace import Trace
-from weakcore.estimators.validation import as_input_error, ids_of, names_of, true_sets_of, without_given
+from weakcore.estimators.validation import ids_of, names_of, true_sets_of, without_given
 from weakcore.evaluation.time.column import read_time_choice
 from weakcore.evaluation.verdict import Verdict, judge
 from weakcore.events import Point, Progress
@@ -26,15 +25,14 @@ from weakcore.labels.likelihood import WeakLabels
 from weakcore.labels.reading import Truth
 from weakcore.parallel import one_blas_thread
 from weakcore.reasons.columns import column_effects, references
-from weakcore.reasons.influence import influence, influence_sample, word_influence
+from weakcore.reasons.influence import influence, influence_sample
 from weakcore.reasons.variants import learned_columns
 from weakcore.runs.notebook import notebook_html
-from weakcore.runs.run import Run, Source
+from weakcore.runs.run import Run
 from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
 from weakcore.tables.frames import as_pandas
 from weakcore.tables.names import find_columns
-from weakcore.tables.options import ReadOptions
 from weakcore.tables.text import quoted, unique_names
 from weakcore.training import Fit, fit
 
@@ -93,21 +91,22 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
     def _fit(self, X: Any, y: Any, bags: Any, groups: Any, time: Any, known: Any, trace: Trace) -> Self:
         X, y, bags, groups, time, known = map(as_pandas, (X, y, bags, groups, time, known))
         labels, classes = self._read_labels(y, bags)
-        frame = X if isinstance(X, pd.DataFrame) else self._from_array(X, least_rows=1)
-        _check_length(frame, "labels", labels.n_rows)
+        frame = X if isinstance(X, pd.DataFrame) else array_as_frame(X, self, least_rows=1)
+        check_length(frame, "labels", labels.n_rows)
         group_codes = None
         if groups is not None:
             group_codes = pd.factorize(ids_of(groups))[0]
-            _check_length(frame, "groups", len(group_codes))
-        settings, keep = self._settings(), self._kept_columns(frame)
+            check_length(frame, "groups", len(group_codes))
+        settings, keep = settings_of(self.get_params()), kept_columns(frame, self.keep)
         usable = without_given(without_given(frame, y, [bags, groups]), known, [])
         known_truth = None
         if known is not None:
-            _check_length(frame, "known labels", len(known))
+            check_length(frame, "known labels", len(known))
             known_truth = Truth(*self._read_truth(known, classes))
         fitted = fit(usable, labels, settings, group_codes, keep, trace, read_time_choice(frame, time))
         checked = Checked(fitted, usable, settings)
-        if len((true := TrueLabels.given_with(labels, known_truth)).rows):
+        true = TrueLabels.given_with(labels, known_truth)
+        if len(true.rows):
             checked.learn(true, trace.silent())
         # Nothing is set until here, so a fit that fails or is cancelled leaves the last model whole.
         self._set_classes(classes)
@@ -146,46 +145,12 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
     def _read_truth(self, truth: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return true_sets_of(truth, classes)
 
-    def _settings(self) -> Settings:
-        params = self.get_params()
-        seed = params["random_state"]
-        if seed is None or isinstance(seed, np.random.RandomState | np.random.Generator):
-            seed = int.from_bytes((seed or np.random.default_rng()).bytes(4))
-        given = {name: params[name] for name in Settings.__struct_fields__ if name in params} | {"seed": seed}
-        plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in given.items()}
-        return Settings(**plain)
-
-    def _kept_columns(self, frame: pd.DataFrame) -> tuple[str, ...]:
-        wanted = self.keep if is_list_like(self.keep) else [self.keep]
-        positions = find_columns(frame, [str(name) for name in wanted if name is not None]).values()
-        names = unique_names(frame.columns)
-        return tuple(names[at] for at in positions)
-
-    def _from_array(self, X: Any, least_rows: int = 0) -> pd.DataFrame:
-        X = X.toarray() if sparse.issparse(X) else X
-        with as_input_error():
-            X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows, estimator=self)
-        return pd.DataFrame(X).add_prefix("x").infer_objects()
-
     def _frame(self, X: Any) -> pd.DataFrame:
         """The rows to predict, with a warning if a column that matters has changed its meaning since `fit`."""
         check_is_fitted(self)
-        frame = self._named(X)
+        frame = named_as_fitted(X, self)
         compare_with_training(self.model_.features, self.model_.probability, frame).warn(stacklevel=3)
         return frame
-
-    def _named(self, X: Any) -> pd.DataFrame:
-        """Frames are matched by column name, and arrays by position."""
-        X, names = as_pandas(X), getattr(self, "feature_names_in_", None)
-        if isinstance(X, pd.DataFrame) and names is not None:
-            return X
-        frame = self._from_array(X.to_numpy() if isinstance(X, pd.DataFrame) else X)
-        if frame.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
-                "features as input. Give the columns that it was fitted on, in the same order."
-            )
-        return frame if names is None else frame.set_axis(names, axis=1)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(n, classes) the probability of each true label, in the order of `classes_`."""
@@ -222,23 +187,7 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
     def to_run(self) -> Run:
         """The fit as a run, such as `save_run` writes and the app opens. Its curve is this model's alone."""
         check_is_fitted(self)
-        checked = self._checked
-        known = checked.true.take(np.flatnonzero(~checked.true.is_drawn))
-        run = Run(
-            spec=self._spec,
-            source=Source("", ReadOptions(), ()),
-            fit=checked.trained,
-            points=self._points(),
-            probability=checked.probability,
-            bag_probability=checked.bag_probability,
-            measured=None,
-            influence=influence(checked.trained.model, self._sample),
-            word_influence=word_influence(checked.trained.model, self._sample),
-            known=known if len(known.rows) else None,
-            answers=checked.answers(),
-            learns_from_answers=checked.settings.preset != "published",
-        )
-        return run.with_second_model(checked.second)
+        return self._checked.to_run(self._spec, self._points(), self._sample)
 
     def _points(self) -> tuple[Point, ...]:
         with one_blas_thread():
@@ -260,8 +209,3 @@ class WeakClassifier(CheckingMixin, ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
-
-
-def _check_length(frame: pd.DataFrame, name: str, length: int) -> None:
-    if length != len(frame):
-        raise InputError(f"X has {len(frame):,} rows but the {name} have {length:,}. Give one for each row.")

@@ -14,9 +14,14 @@ from weakcore.checking.design import design
 from weakcore.checking.second_model import SecondModel, learn_second_model
 from weakcore.checking.update import Update, corrected
 from weakcore.errors import InputError
+from weakcore.events import Point
 from weakcore.learners.callback import Callback
+from weakcore.reasons.influence import influence, word_influence
+from weakcore.runs.run import Run, Source
+from weakcore.runs.spec import Spec
 from weakcore.settings import Settings
 from weakcore.tables.frames import as_pandas
+from weakcore.tables.options import ReadOptions
 from weakcore.training import Fit
 
 
@@ -40,6 +45,11 @@ class Checked:
     def bag_probability(self) -> np.ndarray | None:
         return self.trained.table_bag_probability(self.table, self.probability)
 
+    @property
+    def teaches(self) -> bool:
+        """The published methods are only measured by true labels."""
+        return self.settings.preset != "published"
+
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the training rows' scores in place of the table."""
         scores = {"probability": self.probability, "bag_probability": self.bag_probability}
@@ -50,15 +60,34 @@ class Checked:
         true, second = self.true.updated(true), self.second
         if len(self.table):
             second = learn_second_model(self.trained, self.table, self.probability, true, self.settings, callback)
-        update = Update(self.trained, self.probability, true, second, teaches=self.settings.preset != "published")
+        update = Update(self.trained, self.probability, true, second, self.teaches)
         self.true, self.second, self.current = true, second, update.taught.applied_to(self.trained, true, second)
         self.answered |= set(true.rows.tolist())
 
-    def answers(self) -> dict[int, Answer]:
+    def _answers(self) -> dict[int, Answer]:
         """Those for the rows that were drawn, as a run keeps them."""
         drawn, classes = self.true.take(np.flatnonzero(self.true.is_drawn)), self.trained.model.classes
         names = (tuple(compress(classes, values)) for values in drawn.values)
         return dict(zip(drawn.rows.tolist(), map(Answer, names, drawn.density.tolist(), strict=False), strict=True))
+
+    def to_run(self, spec: Spec, points: tuple[Point, ...], sample: pd.DataFrame) -> Run:
+        """The fit and its true labels as a run. The influence of columns and words is measured on the `sample`."""
+        known = self.true.take(np.flatnonzero(~self.true.is_drawn))
+        run = Run(
+            spec=spec,
+            source=Source("", ReadOptions(), ()),
+            fit=self.trained,
+            points=points,
+            probability=self.probability,
+            bag_probability=self.bag_probability,
+            measured=None,
+            influence=influence(self.trained.model, sample),
+            word_influence=word_influence(self.trained.model, sample),
+            known=known if len(known.rows) else None,
+            answers=self._answers(),
+            learns_from_answers=self.teaches,
+        )
+        return run.with_second_model(self.second)
 
     def posterior(self) -> np.ndarray:
         probability = corrected(
