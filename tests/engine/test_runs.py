@@ -19,7 +19,7 @@ from weakcore.findings import Subsampled
 from weakcore.labels import KINDS
 from weakcore.learners.families import family_of
 from weakcore.runs.inputs import read_known, read_labels
-from weakcore.storage.archive import dumps, loads
+from weakcore.storage.archive import VERSION, dumps, loads
 from weakcore.tables.table import Table
 
 FIXTURES = Path(__file__).parent / "run_files"
@@ -216,27 +216,55 @@ def damage(files, rng):
         node = node[key]
 
 
-def fuzz():
+def fuzz(folder, version, n_tries):
+    """Score each `<name>-v<version>.csv` with damaged copies of its run file, and print how many were refused."""
     import resource
 
     resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
     rng, refused = np.random.default_rng(0), 0
-    for method in RELEASED_METHODS:
-        files, frame = (
-            entries((FIXTURES / f"{method}-v1.weakcore").read_bytes()),
-            pd.read_csv(FIXTURES / f"{method}-v1.csv"),
-        )
-        for _ in range(100):
+    for path in sorted(Path(folder).glob(f"*-v{version}.weakcore")):
+        files, frame = entries(path.read_bytes()), pd.read_csv(path.with_suffix(".csv"))
+        for _ in range(n_tries):
             try:
-                assert len(loads(packed(damage(files, rng))).model.probability(frame)) == len(frame)
+                assert len(score_table(loads(packed(damage(files, rng))), frame)) == len(frame)
             except InputError:
                 refused += 1
     print(refused)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
-def test_damaged_files_end_in_a_result_or_a_message():
-    script = f"import runpy; runpy.run_path({__file__!r})['fuzz']()"
+def n_refused(folder, version, n_tries):
+    """In a process of its own, which has a cap on its memory and may crash."""
+    script = f"import runpy; runpy.run_path({__file__!r})['fuzz']({str(folder)!r}, {version}, {n_tries})"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=Path(__file__).parents[2])
     assert done.returncode == 0, done.stderr
-    assert 100 < int(done.stdout) < 400
+    return int(done.stdout)
+
+
+needs_memory_cap = pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
+
+
+@needs_memory_cap
+def test_damaged_files_end_in_a_result_or_a_message():
+    assert 100 < n_refused(FIXTURES, 1, 100) < 400
+
+
+def run_with_every_part(method):
+    """It has a text, a time and true labels to learn from, and so the records that no released version had."""
+    frame, spec = table_and_spec(method)
+    rng = np.random.default_rng(0)
+    frame["note"] = [" ".join(rng.choice(list("abcdefghijkl"), 5)) for _ in frame.index]
+    frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(frame.index, "D")
+    frame["known"] = frame["truth"].where(frame.index % 3 == 0)
+    run = train(frame, structs.replace(spec, time="day", known=("known",)))
+    assert run.model.text and run.fit.timeline and run.model.correction and run.model.features.profile
+    return run, frame
+
+
+@needs_memory_cap
+def test_damaged_files_of_todays_version_end_in_a_result_or_a_message(tmp_path):
+    for method in KINDS:
+        run, frame = run_with_every_part(method)
+        save_run(run, path := tmp_path / f"{method}-v{VERSION}.weakcore")
+        frame.head(20).to_csv(path.with_suffix(".csv"), index=False)
+    n_tries = 40
+    assert 0.25 < n_refused(tmp_path, VERSION, n_tries) / (n_tries * len(KINDS)) < 1
