@@ -151,3 +151,9 @@ def test_labels_are_hidden_from_the_judge_however_their_column_was_spelt(case):
     table, run, _ = case
     respelt = replace(run.spec, label=tuple(f"{name.upper()}_" for name in run.spec.label))
     assert np.array_equal(sways(replace(run, spec=respelt), table), sways(run, table))
+
+
+def test_true_labels_that_are_merely_left_out_are_hidden_from_the_judge(trained):
+    table, run, _ = trained("pu")
+    ignoring = replace(run, spec=replace(run.spec, truth=(), ignore=run.spec.truth))
+    assert table.frame.columns[sways(ignoring, table)].tolist() == ["reported", "true_spam"]

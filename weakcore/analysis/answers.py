@@ -15,6 +15,7 @@ from weakcore.runs.inputs import read_labels
 from weakcore.runs.run import Answers, Run
 from weakcore.runs.spec import Spec
 from weakcore.tables.export import frame_to_csv
+from weakcore.tables.names import TRUTH_NAME
 from weakcore.tables.reading import read_table
 from weakcore.tables.table import Table
 from weakcore.tables.text import name_key
@@ -76,7 +77,8 @@ def sways(run: Run, table: Table) -> np.ndarray:
     giveaways = [name for one in run.fit.evaluation.findings if isinstance(one, GiveAway) for name in one.columns]
     telling = run.model.features.left_out.keys() & giveaways
     by_joins = run.source.left_out.keys() - set(table.label_keys(run.spec.label))  # a key says whose row it is
-    labels = (*run.spec.label, *run.spec.truth, *run.spec.known)
+    unlearned = table.frame.columns.difference([*run.model.features.columns])  # a feature may be "actual_weight"
+    labels = (*run.spec.label, *run.spec.truth, *run.spec.known, *filter(TRUTH_NAME.search, unlearned))
     hidden = {name_key(name) for name in (*labels, *telling, *by_joins, ROW, ANSWER, DENSITY)}
     return np.array([name_key(name) in hidden for name in table.frame.columns])
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from weakcore.labels import KINDS
 from weakcore.labels.profile import Profile
-from weakcore.marking.suggest import MOST_CELLS, MOST_ROWS, TRUTH_NAME
+from weakcore.marking.suggest import MOST_CELLS, MOST_ROWS
+from weakcore.tables.names import TRUTH_NAME
 from weakcore.tables.table import Table
 
 TRUTH = "truth"

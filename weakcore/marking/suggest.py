@@ -1,6 +1,5 @@
 """A first guess at where a table's weak labels are, from the names and the first rows of its columns."""
 
-import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,13 +11,13 @@ from weakcore.labels import KINDS
 from weakcore.labels.profile import Profile
 from weakcore.runs.inputs import read_labels
 from weakcore.runs.spec import Spec
+from weakcore.tables.names import TRUTH_NAME
 from weakcore.tables.table import Table
 
 MOST_ROWS, MOST_CELLS = 5_000, 1_000_000
 """A head of this size is read in a fraction of a second."""
 CLEAR = 2
 """The strength of a guess that has two clues, such as a column's contents and its name."""
-TRUTH_NAME = re.compile(r"(?i)^(true|truth|actual|gold|ground.?truth)([\W_]|$)|[\W_]truth$")
 
 
 class Suggestion(NamedTuple):

@@ -1,11 +1,15 @@
 """Finding columns by name."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
 
 from weakcore.errors import InputError
 from weakcore.tables.text import name_key, quoted, unique_names
+
+TRUTH_NAME = re.compile(r"(?i)^(true|truth|actual|gold|ground.?truth)([\W_]|$)|[\W_]truth$")
+"""The name of a column, or a file, that probably holds true labels."""
 
 
 def find_columns(frame: pd.DataFrame, wanted: Sequence[str]) -> dict[str, int]:
