@@ -15,6 +15,7 @@ from weakcore.labels import kind_of
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.learners.boosting import for_lightgbm
 from weakcore.settings import Settings
+from weakcore.wording import count
 
 
 class Objective:
@@ -30,8 +31,8 @@ class Objective:
         n_rows, n_outputs = self.labels.n_rows, self.labels.n_outputs
         if len(raw_scores) != n_rows:
             raise InputError(
-                f"The objective has labels for {n_rows:,} rows, but LightGBM trains on {len(raw_scores):,}. Make it "
-                "from the labels of the training rows alone."
+                f"The objective has labels for {count(n_rows, 'row')}, but LightGBM trains on {len(raw_scores):,}. "
+                "Make it from the labels of the training rows alone."
             )
         if raw_scores.size != n_rows * n_outputs:
             raise InputError(f"These labels need num_class={n_outputs} among LightGBM's parameters.")

@@ -21,6 +21,7 @@ from weakcore.tables.join.match import Match
 from weakcore.tables.join.second_file import read_second_file
 from weakcore.tables.table import Table
 from weakcore.tables.typed_export import Sheet
+from weakcore.wording import count
 
 DEFAULT_SIZE = 100
 CHANCE_DIGITS = 3
@@ -171,6 +172,8 @@ def _check_is_own(run: Run, table: Table) -> None:
     if len(table.joins) < len(run.source.joins):
         raise InputError(f"The run was trained with {run.source.joins[-1].file} joined to its table. Join it again.")
     if len(table.frame) != labels.n_rows:
-        raise InputError(f"The table has {len(table.frame):,} rows, but the run's had {labels.n_rows:,}. {advice}")
+        raise InputError(
+            f"The table has {count(len(table.frame), 'row')}, but the run's had {labels.n_rows:,}. {advice}"
+        )
     if not np.array_equal(read_labels(table, run.spec).labels.naive_labels, labels.naive_labels):
         raise InputError(f"The table's labels are not the run's, or its rows are in another order. {advice}")

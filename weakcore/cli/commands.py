@@ -207,7 +207,7 @@ def _describe(run: Run) -> str:
         lines.append(f"{run.kind.scores.metrics[name]:20}{found.value:8.3f}  {found.low:.3f} to {found.high:.3f}{true}")
     if breakdown := run.kind.breakdown(run.fit.labels):
         lines += ["", pd.DataFrame(breakdown.rows()).to_string(index=False), fill(breakdown.text, LINE_WIDTH)]
-    lines += ["", f"Learned from {len(features.columns):,} columns."]
+    lines += ["", f"Learned from {count(len(features.columns), 'column')}."]
     lines += [
         fill(f"Left out {name!r}: {why}", LINE_WIDTH) for name, why in list(features.left_out.items())[:MOST_LEFT_OUT]
     ]

@@ -16,6 +16,7 @@ from weakcore.settings import Settings
 from weakcore.tables.frames import as_pandas
 from weakcore.tables.names import find_columns
 from weakcore.tables.text import unique_names
+from weakcore.wording import count
 
 
 def settings_of(params: Mapping[str, Any]) -> Settings:
@@ -60,4 +61,4 @@ def named_as_fitted(X: Any, estimator: BaseEstimator) -> pd.DataFrame:
 
 def check_length(frame: pd.DataFrame, name: str, length: int) -> None:
     if length != len(frame):
-        raise InputError(f"X has {len(frame):,} rows but the {name} have {length:,}. Give one for each row.")
+        raise InputError(f"X has {count(len(frame), 'row')} but the {name} have {length:,}. Give one for each row.")

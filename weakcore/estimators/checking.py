@@ -23,6 +23,7 @@ from weakcore.settings import Settings
 from weakcore.tables.frames import as_pandas
 from weakcore.tables.options import ReadOptions
 from weakcore.training import Fit
+from weakcore.wording import count
 
 
 class Checked:
@@ -123,7 +124,9 @@ class CheckingMixin:
         if rows.ndim != 1 or (len(rows) and (rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n_rows)):
             raise InputError(f"rows must be positions in the training X, from 0 to {n_rows - 1:,}.")
         if len(truth) != len(rows):
-            raise InputError(f"There are {len(rows):,} rows but {len(truth):,} true labels. Give one for each.")
+            raise InputError(
+                f"You gave {count(len(rows), 'row')} but {count(len(truth), 'true label')}. Give one for each."
+            )
         if not len(rows):
             return self
         values, filled = self._read_truth(as_pandas(truth), self._classes_as_read)

@@ -17,6 +17,7 @@ from weakcore.features.encoding import Features
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.tables.names import find_column, find_columns
 from weakcore.tables.text import unique_names
+from weakcore.wording import count
 
 type TimeChoice = pd.Series | Literal["auto", False]
 """Each row's time, under the name of its column if it has one; or "auto" to look for one; or False for none."""
@@ -58,7 +59,7 @@ def read_time_choice(frame: pd.DataFrame, given: Any) -> TimeChoice:
         position = find_column(frame, str(given))
         return frame.iloc[:, position].rename(unique_names(frame.columns)[position])
     if np.ndim(given) != 1 or len(given) != len(frame):
-        raise InputError(f"X has {len(frame):,} rows but the times have {len(given):,}. Give one for each row.")
+        raise InputError(f"X has {count(len(frame), 'row')} but the times have {len(given):,}. Give one for each row.")
     return pd.Series(given).infer_objects()
 
 
