@@ -85,7 +85,7 @@ class CategoryEncoder(Encoder, frozen=True):
         rows = np.flatnonzero(positions < self.n_one_hot)
         out[rows, positions[rows]] = 1
         if self._has_tail:
-            out[:, self.n_one_hot] = np.append(self.shares, 0)[positions]
+            out[:, self.n_one_hot] = np.pad(self.shares, (0, 1))[positions]  # 0 for an unknown level
         return is_blank
 
     @cached_property

@@ -263,7 +263,7 @@ def _parse_local(text: Text, forms: tuple[str, ...], column_type: str | None) ->
     cell_codes, spellings = distinct(text)
     day_text, time_text = pc.extract_regex(spellings, _DAY_AND_TIME).flatten()
     clock = parse_durations(pc.if_else(pc.equal(time_text, ""), "0:00", time_text))
-    clock[clock >= np.timedelta64(1, "D")] = np.timedelta64("NaT")
+    clock[clock >= np.timedelta64(1, "D")] = np.timedelta64("NaT", "us")
 
     day_codes, days = distinct(day_text)
     written = [_parse_day(spelt, forms) for spelt in days.to_pylist()]
@@ -309,6 +309,6 @@ def _full_year(two_digits: np.ndarray, column_type: str | None) -> np.ndarray:
 def _midnight(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
     """The start of each day; NaT if the calendar has no such day."""
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1)
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     exists = (year > 0) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
     return np.where(exists, days.astype("datetime64[us]"), _NO_DATE)
