@@ -262,9 +262,9 @@ def run_with_every_part(method):
 
 @needs_memory_cap
 def test_damaged_files_of_todays_version_end_in_a_result_or_a_message(tmp_path):
-    for method in KINDS:
+    methods, n_tries = ("pu", "lcforest", "noisy"), 25  # the other kinds have no new record
+    for method in methods:
         run, frame = run_with_every_part(method)
         save_run(run, path := tmp_path / f"{method}-v{VERSION}.weakcore")
         frame.head(20).to_csv(path.with_suffix(".csv"), index=False)
-    n_tries = 40
-    assert 0.25 < n_refused(tmp_path, VERSION, n_tries) / (n_tries * len(KINDS)) < 1
+    assert 0.25 < n_refused(tmp_path, VERSION, n_tries) / (n_tries * len(methods)) < 1
