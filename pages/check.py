@@ -10,14 +10,15 @@ from weakcore.checking.advice import BATCH
 from weakcore.wording import count
 
 AIMS = {False: "The whole model", True: "The list"}
+AIM_HINT = "Rows from all over the table test the verdict. Rows from the list on the Use page test that list."
 VIEWS = {False: "One at a time", True: "Table"}
 
 
-def choice(label: str, name: str, options: dict[bool, str]) -> bool:
+def choice(label: str, name: str, options: dict[bool, str], hint: str | None = None) -> bool:
     """Kept apart from its widget, whose state is lost when another page is opened."""
     chosen = st.session_state.get(name, next(iter(options)))
     saved = state.bound(f"{name} control", chosen, lambda new: st.session_state.update({name: new}))
-    st.segmented_control(label, list(options), format_func=options.__getitem__, required=True, **saved)
+    st.segmented_control(label, list(options), format_func=options.__getitem__, required=True, help=hint, **saved)
     return chosen
 
 
@@ -40,10 +41,11 @@ if opened.project is None:
     reviewing.say_no_table()
     st.stop()
 
+st.markdown("Look at a few rows, and say what they truly are. That shows whether the verdict can be trusted.")
 left, right = st.columns([3, 2], gap="large")
 with left:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        desk = Desk.open(opened, opened.project, aimed=choice("Aim at", "check the list", AIMS))
+        desk = Desk.open(opened, opened.project, aimed=choice("Aim at", "check the list", AIMS, AIM_HINT))
         as_table = choice("View", "check in a table", VIEWS)
     if refused := st.session_state.pop("answers_refused", None):
         st.error(plain(refused), icon=":material/error:")

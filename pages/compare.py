@@ -39,7 +39,7 @@ def estimate(run: Run, metric: str) -> str:
     found, true = run.estimates.get(metric), run.true_scores.get(metric)
     if found is None:
         return ""
-    return f"{tables.number(found.value)} ({tables.span(found)})" + ("" if true is None else f", true {true:.2f}")
+    return tables.with_span(found) + ("" if true is None else f", true {tables.number(true)}")
 
 
 differing = tables.differing_settings(runs)

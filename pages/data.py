@@ -4,7 +4,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.data_sections import second_file
-from pages.shared import column_types, columns, jobs, samples, specs, state, uploads
+from pages.shared import column_types, columns, grid, jobs, samples, specs, state, uploads
 from pages.shared.text import plain
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
@@ -47,6 +47,7 @@ def way_on(project: Project, heading: DeltaGenerator) -> None:
 def show(project: Project) -> None:
     heading = st.container(horizontal=True, vertical_alignment="center")
     heading.subheader(plain(project.saved.title), anchor=False)
+    is_first_reading = project.spec is None
     try:
         with st.spinner("Reading the file"):
             table, spec, kinds = project.table, specs.need_spec(), columns.described(project)
@@ -60,6 +61,8 @@ def show(project: Project) -> None:
                 args=(project.id,),
             )
         return
+    if is_first_reading:
+        st.rerun()  # the path above was drawn before these steps were done
     if waiting := second_file.pending(project):
         second_file.preview(project, waiting)
         return
@@ -72,14 +75,14 @@ def show(project: Project) -> None:
     hints = {
         c.name: st.column_config.Column(help=f"{c.kind.capitalize()}. {columns.role(c, spec)}") for c in kinds[:200]
     }
-    frame = rows.container(key="window-high", height=290, border=False)
-    frame.dataframe(shown, column_config=hints, height="stretch", placeholder="", alt="The first rows of the table")
+    with rows:
+        grid.show(shown, "preview", around=29, column_config=hints, alt="The first rows of the table")
     if left_out := [column.name for column in kinds if columns.role(column, spec).startswith("Left out")]:
         names = ", ".join(left_out[:8]) + (f" and {len(left_out) - 8:,} more" if len(left_out) > 8 else "")
         rows.caption(f"Kept in the output but not learned from: {plain(names)}. The Columns tab says why.")
     with about:
         listed = columns.listing(table, kinds, spec, project.saved.options)
-        st.dataframe(listed, hide_index=True, height=290, placeholder="", alt="Each column's type and role")
+        grid.show(listed, "columns", around=32, hide_index=True, alt="Each column's type and role")
         column_types.choose_type(table, {c.name: c.kind for c in kinds}, project.saved.options, reread)
         columns.choose_features(project)
     with reading:

@@ -45,6 +45,7 @@ with left:
     st.toggle(
         "My labels are complete: what if I had only weak ones?",
         help="Makes weak labels from a fully labelled column, to see what cheaper labelling would cost.",
+        wrap=True,
         **state.bound("what-if", what_if, specs.switch_what_if),
     )
     if what_if:
@@ -72,7 +73,7 @@ with left:
     time.pick_time()
 
 labels, breakdown, said = None, None, "Nothing to learn from yet"
-with right, st.card("How the labels were read", height="content") as card:
+with right, st.card("Your labels", height="content") as card:
     card.header_extras.button(
         "Undo", icon=":material/undo:", on_click=state.callback(specs.undo), disabled=not project.can_undo
     )
@@ -82,7 +83,10 @@ with right, st.card("How the labels were read", height="content") as card:
     except InputError as error:
         st.warning(message(kinds.explain(error)), icon=":material/edit:")
         if kind.takes_rules and not what_if and not spec.label:
-            st.markdown(":material/arrow_downward: [Label rows with rules](#rules), such as a few keywords.")
+            st.markdown(
+                ":material/arrow_downward: [Label rows with rules](#rules), such as a few keywords. To sort rows into "
+                "classes, choose “Labels that may be wrong”, and type a class under “The rule says”."
+            )
     else:
         summary = project.remember("summary", ready, lambda: kind.summarise(ready))
         breakdown = project.remember("breakdown", ready, lambda: kind.breakdown(ready))

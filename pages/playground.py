@@ -9,13 +9,13 @@ import streamlit as st
 from pages.shared import state
 from pages.shared.lesson import fit_to_screen
 from pages.shared.player import address, change_scene, play
-from pages.shared.text import plain
+from pages.shared.text import PRESET_TITLES, plain
 from weakcore.settings import PRESETS
 from weakcore.teaching.lessons import LESSONS, Tip
 from weakcore.teaching.scene import SEEDS, Scene, choices
 from weakcore.teaching.toys import TOYS
 
-TITLES = {"random": "At random", "unknown": "Allow for bias"}
+TITLES = {"random": "At random", "unknown": "Allow for bias"} | PRESET_TITLES
 
 query = dict(address())
 tip_name = query.pop("tip", "")
@@ -92,10 +92,10 @@ with controls_column.container(gap="xsmall", key="scene-controls"):
     pick("shape", "Shape")
     for name, slider in toy.sliders.items():
         st.slider(slider.title, slider.low, slider.high, step=slider.step, help=slider.help, **control(name))
-    pick("preset", "Preset", help="\n\n".join(f"**{name.capitalize()}**: {text}" for name, text in PRESETS.items()))
+    pick("preset", "Preset", help="\n\n".join(f"**{TITLES[name]}**: {text}" for name, text in PRESETS.items()))
     published = controls["preset"] == "published"
     if "risk" in controls and published:
-        pick("risk", "Risk", help="What the published preset minimises. The other presets follow a likelihood instead.")
+        pick("risk", "Risk", help="What the paper's method minimises. The other presets follow a likelihood instead.")
     if "marking" in controls and not published:
         pick("marking", "Marking", help="What the model is told about how the labels came to be recorded.")
     st.number_input("Seed", SEEDS[0], SEEDS[-1], **control("seed"))

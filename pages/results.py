@@ -83,9 +83,9 @@ def downloads(opened: reviewing.OpenRun) -> None:
                     "Bag scores", "bags.csv", lambda: frame_to_csv(beliefs.bags(opened.table), opened.table)
                 )
             opened.download("Run file", f"run{RUN_SUFFIX}", lambda: opened.store.export(opened.notes.id))
-        st.space("stretch")
-        st.page_link("pages/use.py", label="Make a list of finds", icon=":material/format_list_numbered:")
-        st.page_link("pages/next_steps.py", label="What would help", icon=":material/signpost:")
+        links = st.container(horizontal=True, width="content")
+        links.page_link("pages/use.py", label="Make a list of finds", icon=":material/format_list_numbered:")
+        links.page_link("pages/next_steps.py", label="What would help", icon=":material/signpost:")
 
 
 opened = reviewing.open_page("Results")

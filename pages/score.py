@@ -5,7 +5,7 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from pages.shared import columns, reviewing, state, tab_memory, uploads
+from pages.shared import columns, grid, reviewing, state, tab_memory, uploads
 from pages.shared.text import message, plain, when
 from weakcore.errors import InputError
 from weakcore.features.changes import CHANGED
@@ -138,16 +138,15 @@ def show_scores(run: Run, notes: RunNotes, file: FileToScore) -> None:
             title = f"{count(len(comparison.drifted), 'column')} unlike in training"
             with st.card(title, caption="The most influential come first.", height="content"):
                 show_differences(run, comparison.drifted)
-        ours = columns.preview(scores).rename(columns=lambda name: f"{name} ")  # never one of the table's trimmed names
-        shown = pd.concat([ours, columns.preview(table.frame)], axis=1, join="inner")
-        frame = st.container(key="window-high", height=290, border=False)
-        frame.dataframe(shown, height="stretch", placeholder="", alt="The first rows with their predictions")
         with st.container(horizontal=True):
             uploads.offer_csv(
                 "Download the scored rows", lambda: export_csv(table, scores), table, "scored", type="primary"
             )
             if run.bag_probability is not None:
                 offer_bag_scores(run, table, asked)
+        ours = columns.preview(scores).rename(columns=lambda name: f"{name} ")  # never one of the table's trimmed names
+        shown = pd.concat([ours, columns.preview(table.frame)], axis=1, join="inner")
+        grid.show(shown, "scored", around=20, alt="The first rows with their predictions")
 
 
 st.title("Score a file", anchor=False)

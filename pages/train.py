@@ -4,9 +4,9 @@ import streamlit as st
 
 from pages.labels_sections import kinds
 from pages.shared import columns, jobs, new_rules, specs, state
-from pages.shared.text import message, plain
+from pages.shared.text import PRESET_TITLES, message, plain
 from pages.train_sections import training
-from weakcore.charts.tables import number, span
+from weakcore.charts.tables import with_span
 from weakcore.errors import InputError
 from weakcore.findings import GiveAway
 from weakcore.jobs import Job
@@ -61,7 +61,7 @@ def show_finished() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":material/flag: **Training finished: {run.verdict()}.** {score} is estimated at "
-            f"{number(estimate.value)} ({span(estimate)}){checked}. "
+            f"{with_span(estimate)}{checked}. "
             f":gray[Run {project.runs.numbers()[notes.id]} · {plain(notes.title)}]",
             width="stretch",
         )
@@ -113,10 +113,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     if "theta" in kind.options:
         hint = "How sure a layer must be before a missing tag is added."
         st.slider("Confidence needed (θ)", 0.05, 1.0, step=0.05, help=hint, width=185, **specs.field("theta"))
-    hint = "\n\n".join(f"**{training.PRESET_TITLES[name]}**: {text}" for name, text in PRESETS.items())
+    hint = "\n\n".join(f"**{PRESET_TITLES[name]}**: {text}" for name, text in PRESETS.items())
     preset = specs.field("preset")
     st.segmented_control(
-        "Preset", list(PRESETS), required=True, format_func=training.PRESET_TITLES.__getitem__, help=hint, **preset
+        "Preset", list(PRESETS), required=True, format_func=PRESET_TITLES.__getitem__, help=hint, **preset
     )
     with st.popover("More settings"):
         more_settings()

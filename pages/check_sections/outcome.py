@@ -10,7 +10,7 @@ from pages.use_sections import ranked_list
 from weakcore.analysis.answers import from_truth
 from weakcore.analysis.progress import Progress
 from weakcore.charts.progress import progress_chart
-from weakcore.charts.tables import answers_text, number, span
+from weakcore.charts.tables import answers_text, with_span
 from weakcore.checking.advice import BATCH, advise
 from weakcore.checking.update import LEAST_ANSWERS
 from weakcore.runs.run import Run
@@ -26,7 +26,7 @@ FROM_TRUTH = 50
 def show(desk: Desk) -> None:
     opened, run = desk.opened, desk.opened.run
     evaluation = run.fit.evaluation
-    scores = [f"{plain(run.headline_title)} {number(evaluation.score.value)} ({span(evaluation.score)})"]
+    scores = [f"{plain(run.headline_title)} {with_span(evaluation.score)}"]
     if prior := evaluation.estimates.get("prior"):
         scores.append(f"{prior.value:.1%} positive")
     st.markdown(" · ".join([f"**{reviewing.verdict_badge(run.verdict())}**", *scores]))
@@ -43,7 +43,8 @@ def show(desk: Desk) -> None:
     effect = (
         "improve the model and measure it" if run.learns_from_answers else "measure this model, and don't change it"
     )
-    st.caption(f"Answers {effect}. This is as of {count(len(run.answers), 'answer')}, and follows every {BATCH}.")
+    n_counted = count(len(run.answers), "answer")
+    st.caption(f"Answers {effect}. These figures are as of {n_counted}, and are renewed after every {BATCH}.")
     _actions(desk)
 
 
@@ -52,13 +53,12 @@ def _list_promise(desk: Desk) -> None:
     promise = ranking.as_list(ranked_list.chosen_size(ranking), None).describe()[:2]
     with st.container(key="hits"):
         st.markdown(f"**The list.** {plain(' '.join(promise))}")
-    st.page_link("pages/use.py", label="See the list", icon=":material/arrow_forward:")
 
 
 def _doubts(run: Run) -> None:
     update = run.update
     if not update.counts:
-        st.markdown(f"The answers start to count at {LEAST_ANSWERS}.")
+        st.caption(f"The estimates start to move at {LEAST_ANSWERS} answers.")
         return
     (st.warning if update.objections else st.markdown)(plain(answers_text(run)))
     n_unsure = sum(answer.names is None for answer in run.answers.values())
@@ -88,7 +88,8 @@ def _actions(desk: Desk) -> None:
     def clear() -> None:
         desk.save(dict.fromkeys(desk.answers.read()))
 
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.page_link("pages/use.py", label="See the list", icon=":material/arrow_forward:")
         if run.spec.truth:
             st.button(f"Answer {FROM_TRUTH} from the true labels", on_click=state.callback(answer_from_truth))
         if desk.n_answers:

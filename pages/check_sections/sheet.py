@@ -9,7 +9,7 @@ import streamlit as st
 from msgspec import structs
 
 from pages.check_sections.desk import Desk
-from pages.shared import reviewing, state, uploads
+from pages.shared import grid, reviewing, state, uploads
 from pages.shared.text import plain
 from weakcore.analysis.answers import ANSWER, CANT_TELL, SHEET_ROWS, answer_sheet, questions, read_answers
 from weakcore.errors import InputError
@@ -67,13 +67,15 @@ def show_table(desk: Desk, answers: Answers) -> None:
     shown.insert(0, ANSWER, pd.Series(cells, index=shown.index, dtype=object))
     kind: Any = config.MultiselectColumn if several else config.SelectboxColumn
     column = kind("True label", options=[*choices.labels, CANT_TELL], pinned=True, width=200 if several else 130)
-    st.data_editor(
+    grid.show(
         shown,
+        "answers",
+        around=25,
+        draw=st.data_editor,
         key=editor.key,
         on_change=state.callback(save),
         column_config={ANSWER: column, "_index": "Row"},
         disabled=theirs,
-        placeholder="",
         alt="The rows to check",
     )
     none = f" For a row with no tag, choose {plain(NONE)}." * several

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 from msgspec.structs import replace
 
-from pages.shared import jobs, specs, state, tab_memory, uploads
+from pages.shared import grid, jobs, specs, state, tab_memory, uploads
 from pages.shared.text import message, plain
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
@@ -152,7 +152,7 @@ def _show_match(match: Match) -> None:
     if len(odd):
         alt = "The keys that did not match, repeat or are written differently"
         shown = odd.head(SHOWN_KEYS)
-        st.dataframe(shown, hide_index=True, column_config=KEY_COLUMNS, height=180, placeholder="", alt=alt)
+        grid.show(shown, "keys", around=45, hide_index=True, column_config=KEY_COLUMNS, alt=alt)
 
 
 def _confirm(match: Match, cells: Cells, waiting: Pending) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.labels_sections import conditions
-from pages.shared import specs, state
+from pages.shared import grid, specs, state
 from pages.shared.chart import chart
 from pages.shared.text import plain
 from weakcore.charts.labels import MOST_POINTS, map_chart
@@ -110,16 +110,18 @@ def _editor(
     shown = table.as_written(rows).iloc[:, :100].set_axis(rows + 1)
     theirs = ["_index", *shown.columns]
     shown.insert(0, ours, pd.Series(cells(rows), index=shown.index))
-    slot.data_editor(
-        shown,
-        key=key,
-        on_change=state.callback(save),
-        column_config={ours: column},
-        disabled=theirs,
-        placeholder="",
-        height=min(400, 33 * len(rows) + 36),
-        alt="Rows to mark",
-    )
+    with slot:
+        grid.show(
+            shown,
+            "marks",
+            around=20,
+            draw=st.data_editor,
+            key=key,
+            on_change=state.callback(save),
+            column_config={ours: column},
+            disabled=theirs,
+            alt="Rows to mark",
+        )
 
 
 def _by_lasso(positive: np.ndarray) -> None:

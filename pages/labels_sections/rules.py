@@ -7,7 +7,7 @@ import streamlit as st
 from msgspec.structs import replace
 
 from pages.labels_sections import conditions
-from pages.shared import columns, specs, state
+from pages.shared import columns, grid, specs, state
 from pages.shared.text import plain
 from weakcore.errors import InputError
 from weakcore.labels import KINDS
@@ -107,7 +107,7 @@ def _show_rows(rule: Rule, rows: np.ndarray) -> None:
     if len(rows):
         shown = table.as_written(rows[spread(len(rows), SHOWN_ROWS)])
         order = dict.fromkeys([*(tested_cells(table, condition).name for condition in rule.when), *shown.columns])
-        st.dataframe(columns.preview(shown[list(order)]), placeholder="", alt="Some of the rows found")
+        grid.show(columns.preview(shown[list(order)]), "found", around=30, alt="Some of the rows found")
 
 
 # The form
@@ -142,10 +142,12 @@ def _show_form() -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         answers = list(dict.fromkeys([YES, "no", *(rule.says for rule in spec.rules)]))
+        classes = [rule.says for rule in spec.rules if rule.says not in (YES, "no")]
+        likeliest = classes[-1] if classes else YES  # among classes, a slip must not add one named "yes"
         st.selectbox(
             "The rule says",
             answers,
-            answers.index(old.says if old else YES),
+            answers.index(old.says if old else likeliest),
             key=f"{form.key}-says",
             accept_new_options=True,
             help="Yes, no, or type the name of a class.",

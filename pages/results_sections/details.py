@@ -142,7 +142,7 @@ def influential_columns(opened: OpenRun) -> None:
 def learners(opened: OpenRun) -> None:
     members = opened.run.fit.learners[:-1]
     if not members:
-        st.markdown("The published preset is one method as its authors gave it, so nothing was tried or blended.")
+        st.markdown("“As in the paper” is one method as its authors gave it, so nothing was tried or blended.")
         return
     st.markdown(
         f"Weakcore tried {count(len(members), 'learner')}, and blended those that best explained the weak labels of "

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.shared import grid
 from weakcore.labels.kind import Breakdown
 
 
@@ -10,5 +11,5 @@ def show_breakdown(breakdown: Breakdown) -> None:
     shares = table.select_dtypes("float").columns
     bars = {name: config.ProgressColumn(min_value=0, max_value=100, format="%.0f%%", color="blue") for name in shares}
     percentages = table.assign(**{name: 100 * table[name] for name in shares})
-    st.dataframe(percentages, column_config=bars, hide_index=True, alt=breakdown.title)
+    grid.show(percentages, "breakdown", column_config=bars, hide_index=True, alt=breakdown.title)
     st.caption(breakdown.text)

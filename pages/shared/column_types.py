@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 from msgspec.structs import replace
 
-from pages.shared import state
+from pages.shared import grid, state
 from pages.shared.text import plain
 from pages.shared.uploads import Reread
 from weakcore.tables.options import ReadOptions
@@ -66,4 +66,4 @@ def _show_misfits(table: Table, name: str) -> None:
     shown = rows[:MOST_MISFITS_SHOWN]
     cells = table.written.iloc[shown, list(table.frame.columns).index(name)]
     listed = {"Row of the file": table.row_ids[shown], "Cell": cells.tolist()}
-    st.dataframe(listed, hide_index=True, height=min(215, 35 * len(shown) + 38), alt="Cells that do not fit")
+    grid.show(listed, "misfits", around=30, hide_index=True, alt="Cells that do not fit")

@@ -50,7 +50,7 @@ def listing(table: Table, kinds: list[Column], spec: Spec, options: ReadOptions)
         {
             "Column": column.name,
             "Type": set_by_user.get(column.name, column.kind).capitalize(),
-            "Cells that don't fit": len(table.misfits.get(column.name, ())) or None,
+            **({"Cells that don't fit": len(table.misfits.get(column.name, ())) or None} if table.misfits else {}),
             "Role": role(column, spec),
         }
         for column in kinds

@@ -29,7 +29,7 @@ def show() -> None:
                 f"{plain(one.word)}: {plain(one.rule.says)} :gray[+{one.new_rows:,}]",
                 key=f"new-rule-{place}",
                 icon=":material/add:",
-                help=f"It is in {count(one.rows, 'row')}, of which {one.new_rows:,} have no label yet. "
+                help=f"It is in {count(one.rows, 'row')}, {one.new_rows:,} of them with no label yet. "
                 f"The model agrees on {one.agreement:.0%}.",
                 on_click=state.callback(specs.change_rule),
                 args=(None, one.rule),

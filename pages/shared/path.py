@@ -34,5 +34,6 @@ def _done(project: Project) -> set[str]:
         "train": bool(runs),
         "results": any(notes.id == state.chosen_run() for notes in runs),
         "check": project.answers_path.exists() or any(notes.answers for notes in runs),
+        "use": any(project.runs.is_used(notes.id) for notes in runs),
     }
     return {name for name, done in is_done.items() if done}

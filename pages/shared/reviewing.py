@@ -59,10 +59,17 @@ class OpenRun:
     def save(self, **changes: Any) -> None:
         self.store.annotate(self.notes.id, **changes)
 
-    def download(self, label: str, ending: str, make: Callable[[], bytes | str], **options: Any) -> None:
+    def download(
+        self,
+        label: str,
+        ending: str,
+        make: Callable[[], bytes | str],
+        on_click: Callable[[], None] | None = None,
+        **options: Any,
+    ) -> None:
         """The file is made only once the button is pressed."""
         name = f"{Path(self.run.source.name).stem or 'run'}-{ending}"
-        st.download_button(label, make, name, on_click="ignore", icon=":material/download:", **options)
+        st.download_button(label, make, name, on_click=on_click or "ignore", icon=":material/download:", **options)
 
 
 def numbered(store: RunStore) -> dict[str, RunNotes]:

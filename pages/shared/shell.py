@@ -17,10 +17,8 @@ STYLE = """<style>
 .stMainBlockContainer { padding: 3.8rem 2.5rem 4rem; max-width: 96rem }
 .weakcore-chart { margin-right: 20px }
 .weakcore-chart .modebar { right: -26px !important }
-.st-key-path { margin: 0.4rem 0 -0.8rem }
-div:has(> .st-key-window-high), .st-key-window-high {
-  height: max(290px, 100vh - 29rem) !important; flex: none !important;
-}
+@media (max-width: 640px) { .stMainBlockContainer { padding-inline: 1rem } }
+.st-key-path { margin-bottom: -0.4rem }
 .stSidebar[data-collapsed="false"] { width: 220px !important }
 div:has(> .st-key-refusal-message) { position: sticky; top: 3.8rem; z-index: 1000 }
 .st-key-refusal-message { background: Canvas; border-radius: 0.5rem }

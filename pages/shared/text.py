@@ -3,6 +3,7 @@
 import re
 import time
 
+PRESET_TITLES = {"best": "Best", "quick": "Quick", "published": "As in the paper"}
 CONTROLS = {
     "--quotes literal": "“literal” under “Quotes”",
     "--sheet": "“Sheet”",

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 from msgspec.structs import replace
 
-from pages.shared import state
+from pages.shared import grid, state
 from pages.shared.text import message, plain
 from weakcore.errors import InputError
 from weakcore.tables.options import ENCODINGS, Ambiguous, ReadOptions
@@ -59,7 +59,7 @@ def account(table: Table, options: ReadOptions, reread: Reread) -> None:
     if table.set_aside:
         st.markdown("**What was set aside**")
         rows = [{"Row": row, "Why": reason, "What it says": text} for row, reason, text in table.set_aside[:1000]]
-        st.dataframe(rows, hide_index=True, alt="Rows that were set aside")
+        grid.show(rows, "set-aside", around=30, hide_index=True, alt="Rows that were set aside")
     st.caption("If any of this is wrong, say how to read it.")
     overrides(options, table, reread)
 
@@ -69,13 +69,13 @@ def overrides(options: ReadOptions, table: Table | None, reread: Reread) -> None
     if table is None or table.options.encoding:
         _choose_encoding(options, table, reread)
     choices = {"sheet": table.sheets if table else ()} | ReadOptions.CHOICES
-    grid = st.grid(4, min_column_width=160)
-    grid.number_input("Header row", min_value=0, value=None, **_control("header_row", options, table, reread))
+    controls = st.grid(4, min_column_width=160)
+    controls.number_input("Header row", min_value=0, value=None, **_control("header_row", options, table, reread))
     for name, offered in choices.items():
         given = getattr(options, name)
         if known := list(dict.fromkeys([*offered, *([given] if given else [])])):
             label = name.replace("_", " ").capitalize()
-            grid.selectbox(label, known, index=None, **_control(name, options, table, reread))
+            controls.selectbox(label, known, index=None, **_control(name, options, table, reread))
 
 
 def _choose_encoding(options: ReadOptions, table: Table | None, reread: Reread) -> None:

@@ -9,7 +9,7 @@ from pages.shared.chart import chart
 from weakcore.charts import complement
 from weakcore.events import Layer
 from weakcore.labels.likelihood import WeakLabels
-from weakcore.wording import count
+from weakcore.wording import agreeing, count
 
 
 def show(labels: WeakLabels, layers: Sequence[Layer], beside_curve: DeltaGenerator) -> None:
@@ -39,7 +39,9 @@ def show(labels: WeakLabels, layers: Sequence[Layer], beside_curve: DeltaGenerat
         unhelpful = "" if layer.helps is None else "when a layer doesn't help, "
         facts += f" Training stops when all are set, {unhelpful}or at the limit on layers (the preset's, or your own)."
     if layer.right is not None and layer.wrong is not None and (checked := (layer.right + layer.wrong).sum()):
-        facts += f" By the true labels, {layer.right.sum():,} of {checked:,} added cells are right."
+        n_right = layer.right.sum()
+        verb = agreeing(n_right, "is", "are")
+        facts += f" By the true labels, {n_right:,} of {count(checked, 'added cell')} {verb} right."
     if labels.n_outputs > complement.MOST_LABELS:
         facts += f" The charts by tag show the {complement.MOST_LABELS} commonest."
     st.markdown(facts)

@@ -10,6 +10,7 @@ lazy from plotly.graph_objects import Figure
 
 from pages.shared import jobs, specs, state, tab_memory
 from pages.shared.chart import chart
+from pages.shared.text import PRESET_TITLES
 from pages.train_sections import cascade
 from weakcore.charts.curves import curve_chart
 from weakcore.events import Layer, Point, Progress
@@ -24,7 +25,6 @@ lazy from weakcore.storage.archive import dumps
 lazy from weakcore.storage.table_answers import Question, TableAnswers
 
 FIRST_WAIT = 0.9
-PRESET_TITLES = {"best": "Best", "quick": "Quick", "published": "As in the paper"}
 
 
 def start() -> None:

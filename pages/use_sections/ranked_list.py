@@ -1,10 +1,11 @@
 """The list: choose its length, see how many should be right and why each row is on it, and download it."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from pages.shared import reviewing, state
+from pages.shared import grid, reviewing, state
 from pages.shared.chart import chart
 from pages.shared.reviewing import OpenRun
 from pages.shared.text import plain
@@ -86,9 +87,11 @@ def _promise(found: RankedList) -> None:
 
 
 def _downloads(opened: OpenRun, found: RankedList) -> None:
-    with st.container(horizontal=True):
-        opened.download("Download for Excel", "list.xlsx", lambda: found.to_file("list.xlsx"), type="primary")
-        opened.download("Download as CSV", "list.csv", lambda: found.to_file("list.csv"))
+    used = state.callback(partial(opened.store.mark_used, opened.notes.id))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        opened.download("Download for Excel", "list.xlsx", partial(found.to_file, "list.xlsx"), used, type="primary")
+        opened.download("Download as CSV", "list.csv", partial(found.to_file, "list.csv"), used)
+        st.page_link("pages/score.py", label="Score new rows", icon=":material/upload_file:")
 
 
 def _rows(found: RankedList) -> None:
@@ -108,4 +111,4 @@ def _rows(found: RankedList) -> None:
         for own, name in zip(found.added.columns, frame.columns, strict=False)
     }
     alt = "The list, with each row's main reasons"
-    st.dataframe(frame, hide_index=True, column_config=columns, placeholder="", alt=alt)
+    grid.show(frame, "list", hide_index=True, column_config=columns, alt=alt)

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from weakcore.charts.decisions import SECOND, UNIT, banded
-from weakcore.charts.tables import number
+from weakcore.charts.tables import needed_title, number
 from weakcore.charts.theme import ACCENT, WEAK, figure
 from weakcore.runs.run import Run
 
@@ -21,7 +21,7 @@ def bias_chart(run: Run) -> go.Figure:
     needed = go.Scatter(
         x=places,
         y=[run.evaluation.needed(run.target)] * len(places),
-        name="Our default bar" if run.target is None else "You need",
+        name=needed_title(run),
         mode="lines",
         line={"color": ACCENT, "dash": "dot"},
         hovertemplate="%{y:.3f}",

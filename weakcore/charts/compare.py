@@ -5,7 +5,7 @@ from itertools import cycle
 
 import plotly.graph_objects as go
 
-from weakcore.charts.curves import curve
+from weakcore.charts.curves import FEW_STEPS, curve
 from weakcore.charts.results import dots, rows_figure
 from weakcore.charts.theme import CLASSES, POSSIBLE_SCORES, figure, literal
 from weakcore.learners.families import family_of
@@ -34,7 +34,7 @@ def overlay_chart(runs: Mapping[str, Run], metric: str, title: str, true: bool) 
     traces = []
     for (name, one), colour, dash in zip(runs.items(), cycle(CLASSES), cycle(DASHES)):
         steps, values = curve(one.points, "weak", metric, true)
-        mode, line = "lines+markers" if len(steps) <= 12 else "lines", {"color": colour, "dash": dash}
+        mode, line = "lines+markers" if len(steps) <= FEW_STEPS else "lines", {"color": colour, "dash": dash}
         traces.append(go.Scatter(x=steps, y=values, name=literal(name), mode=mode, line=line))
     step = " or ".join(dict.fromkeys(family_of(one.kind).step_name.lower() for one in runs.values()))
     layout = {"showlegend": True, "hovermode": "x unified", "yaxis_hoverformat": ".3f", "uirevision": metric}

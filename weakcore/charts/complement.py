@@ -7,10 +7,12 @@ import plotly.graph_objects as go
 
 from weakcore.charts.theme import ALERT, FULL, GREY, WEAK, figure, literal, translucent
 from weakcore.events import Layer
+from weakcore.learners.lcforest.complement import ROUNDING
 
 MOST_LABELS = 30
 MOST_ROWS = 70
-STATES = {"Not recorded": translucent(GREY, 0.12), "Recorded": GREY, "Added": WEAK.colour, "Withdrawn": ALERT}
+STATES = {"Not recorded": translucent(GREY, 0.25), "Recorded": GREY, "Added": WEAK.colour, "Withdrawn": ALERT}
+ADDED, WITHDRAWN = (list(STATES).index(name) for name in ("Added", "Withdrawn"))
 
 
 def _shown_labels(layer: Layer) -> np.ndarray:
@@ -31,7 +33,7 @@ def _label_axis(labels: np.ndarray, classes: Sequence[str]) -> dict[str, object]
 def bounds_chart(layers: Sequence[Layer], classes: Sequence[str]) -> go.Figure:
     """Each label's recorded and added cells against its bound, and the layer at which its flag was set."""
     layer, shown = layers[-1], _shown_labels(layers[-1])
-    y, needed = np.arange(len(shown)), np.ceil(layer.bound - 1e-6)  # the least count that sets a flag
+    y, needed = np.arange(len(shown)), np.ceil(layer.bound - ROUNDING)  # the least count that sets a flag
     flags = [
         f"{layer.counts[k]:,} of {needed[k]:,.0f}, "
         + next((f"flag at layer {one.number}" for one in layers if one.flagged[k]), "no flag")
@@ -97,9 +99,9 @@ def cell_states(layers: Sequence[Layer], recorded: np.ndarray, rows: np.ndarray)
     states, place = recorded[rows].astype(np.int8), np.full(len(recorded), -1)
     place[rows] = np.arange(len(rows))
     for layer in layers:
-        states[states == 2] = 3
+        states[states == ADDED] = WITHDRAWN
         cells = layer.cells[place[layer.cells[:, 0]] >= 0]
-        states[place[cells[:, 0]], cells[:, 1]] = 2
+        states[place[cells[:, 0]], cells[:, 1]] = ADDED
     return states
 
 

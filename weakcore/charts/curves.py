@@ -9,6 +9,8 @@ from weakcore.charts.theme import POSSIBLE_SCORES, ROLES, WEAK, figure
 from weakcore.events import Point
 
 MOST_POINTS = 300
+FEW_STEPS = 12
+"""Up to so many, each step has room for a marker and a tick."""
 
 
 def curve(points: Sequence[Point], role: str, metric: str, true: bool) -> tuple[list[int], list[float]]:
@@ -34,7 +36,8 @@ def curve_chart(
     The two versions of a chart cover the same range, so that they can be read side by side.
     """
     roles = [role for role in ROLES if true or role != "supervised"]
-    lines = {role: line for role in roles if (line := curve(points, role, metric, true))[0]}
+    curves = {(role, is_true): curve(points, role, metric, is_true) for role in ROLES for is_true in (False, True)}
+    lines = {role: line for role in roles if (line := curves[role, true])[0]}
     last = max((point.step for point in points), default=1)
     traces = []
     for role, (steps, values) in lines.items():
@@ -45,7 +48,7 @@ def curve_chart(
                 y=values,
                 name=name,
                 uid=role,
-                mode="lines+markers" if last <= 12 else "lines",
+                mode="lines+markers" if last <= FEW_STEPS else "lines",
                 line={"color": colour, "dash": dash, "width": 3 if role == "weak" else 2},
                 hovertemplate="%{y:.3f}",
             )
@@ -55,7 +58,7 @@ def curve_chart(
         traces.append(
             go.Scatter(x=[last], y=[final], name="Finished model", uid="final", mode="markers", marker=marker)
         )
-    both = [value for role in ROLES for source in (False, True) for value in curve(points, role, metric, source)[1]]
+    both = [value for _, values in curves.values() for value in values]
     both += [] if final is None else [final]
     low, high = min(both, default=0), max(both, default=1)
     margin = max((high - low) * 0.08, 0.02)
@@ -68,7 +71,7 @@ def curve_chart(
         margin_t=56,
         hovermode="x unified",
         uirevision=metric,
-        xaxis_dtick=1 if last <= 12 else None,
+        xaxis_dtick=1 if last <= FEW_STEPS else None,
         # A fixed range would undo the zoom.
         yaxis_autorangeoptions=POSSIBLE_SCORES | {"include": [low - margin, high + margin]},
         yaxis_hoverformat=".3f",

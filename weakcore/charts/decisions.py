@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 from weakcore.analysis.learning_curves import LearningCurves
 from weakcore.analysis.sweeps import Sweep
 from weakcore.analysis.trade_off import TradeOff
-from weakcore.charts.theme import ACCENT, ALERT, GREY, POSSIBLE_SCORES, WEAK, figure, translucent
+from weakcore.charts.tables import flagged_title
+from weakcore.charts.theme import ACCENT, ALERT, POSSIBLE_SCORES, WEAK, figure, mark_x, translucent
 from weakcore.evaluation.intervals import Estimate
 from weakcore.runs.run import Run
 
@@ -31,16 +32,12 @@ def banded(x: Sequence[float], ys: Sequence[Estimate], name: str, colour: str, *
     return [band, line.update(**more)]
 
 
-def _marked(found: go.Figure, x: float) -> go.Figure:
-    return found.add_shape(type="line", x0=x, x1=x, y0=0, y1=1, yref="paper", line={"color": GREY, "dash": "dot"})
-
-
 def threshold_chart(curve: Sequence[TradeOff], threshold: float) -> go.Figure:
     x = [point.threshold for point in curve]
     precision = banded(x, [point.precision for point in curve], "Precision", WEAK.colour, mode="lines")
     recall = banded(x, [point.recall for point in curve], "Recall", SECOND, mode="lines", line_dash="dash")
     found = figure(*precision, *recall, x="Threshold", y="Estimated score", height=300, xaxis_range=[0, 1], **UNIT)
-    return _marked(found, threshold)
+    return mark_x(found, threshold)
 
 
 def sweep_chart(sweep: Sweep, run: Run) -> go.Figure:
@@ -53,13 +50,13 @@ def sweep_chart(sweep: Sweep, run: Run) -> go.Figure:
     found = figure(
         *banded(x, scores, run.headline_title, WEAK.colour, mode="lines+markers"),
         go.Scatter(y=needed, name="Needed", line={"color": ACCENT, "dash": "dot"}, **line),
-        go.Scatter(y=flagged, name="Flagged", line={"color": SECOND, "dash": "dash"}, **line),
+        go.Scatter(y=flagged, name=flagged_title(sweep), line={"color": SECOND, "dash": "dash"}, **line),
         x=run.kind.sweepable[sweep.setting].title,
         y="Estimated score, or share",
         xaxis_hoverformat=".3g",
         **UNIT,
     )
-    return _marked(found, sweep.current)
+    return mark_x(found, sweep.current)
 
 
 def learning_curves_chart(found: LearningCurves, metric: str) -> go.Figure:

@@ -5,7 +5,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from weakcore.charts.theme import ACCENT, FULL, GREY, ORDINARY, WEAK, figure, literal
+from weakcore.charts.tables import needed_title
+from weakcore.charts.theme import ACCENT, FULL, GREY, ORDINARY, WEAK, figure, literal, mark_x
 from weakcore.evaluation.intervals import Estimate
 from weakcore.events import LearnerScore
 from weakcore.runs.run import Run
@@ -56,8 +57,8 @@ def verdict_chart(run: Run) -> go.Figure:
         x=f"{run.headline_title}, estimated",
         xaxis_range=[0, 1.02],
     )
-    found.add_shape(type="line", x0=need, x1=need, y0=0, y1=1, yref="paper", line={"color": ACCENT, "dash": "dot"})
-    text = f"{'Our default bar' if run.target is None else 'You need'} {need:.2f}"
+    mark_x(found, need, ACCENT)
+    text = f"{needed_title(run)} {need:.2f}"
     side = "right" if need > 0.6 else "left" if need < 0.2 else "center"
     return found.add_annotation(x=need, y=1, yref="paper", yanchor="bottom", xanchor=side, text=text, showarrow=False)
 

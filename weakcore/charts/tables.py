@@ -7,6 +7,7 @@ from msgspec import structs
 from weakcore.analysis.sweeps import Sweep
 from weakcore.evaluation.intervals import Estimate
 from weakcore.runs.run import Run
+from weakcore.storage.sweeps import SweepOfCells
 from weakcore.wording import number
 
 Rows = list[dict[str, str]]
@@ -34,7 +35,15 @@ SETTINGS = {
     "edits": "Rows marked in the app",
     "edits_by_rule": "Some marked by a rule or lasso",
     "ignore": "Columns left out",
-    "keep": "Columns put back",
+    "keep": "Columns learned from anyway",
+    "known": "Trusted labels",
+    "time": "Time column",
+    "group": "Column of groups",
+    "grouping": "Related rows kept together",
+    "bag": "Column of bag ids",
+    "rounds": "Limit on rounds or layers",
+    "target": "Score that you need",
+    "metric": "Headline score",
     "weaken": "Labels made from true ones",
     "theta": "θ",
     "missing": "Share of tags missing",
@@ -43,6 +52,11 @@ SETTINGS = {
 
 def span(estimate: Estimate) -> str:
     return f"{number(estimate.low)} to {number(estimate.high)}"
+
+
+def with_span(estimate: Estimate) -> str:
+    """Such as "0.80 (0.75 to 0.86)". A value that was given has no interval."""
+    return number(estimate.value) + f" ({span(estimate)})" * (estimate.low < estimate.high)
 
 
 def score_rows(run: Run) -> Rows:
@@ -71,18 +85,24 @@ def learner_rows(run: Run) -> Rows:
     ]
 
 
+def needed_title(run: Run) -> str:
+    return "Our default bar" if run.target is None else "You need"
+
+
+def flagged_title(sweep: Sweep) -> str:
+    return "Row-and-tag pairs flagged" if isinstance(sweep, SweepOfCells) else "Rows flagged"
+
+
 def sweep_rows(sweep: Sweep, run: Run) -> Rows:
     kind, rows = run.kind, []
     for outcome, verdict in zip(sweep.outcomes, sweep.verdicts(run), strict=True):
         scores = {name: outcome.evaluation.estimates[name] for name in (run.evaluation.headline, "precision", "recall")}
-        rows.append(
-            {
-                run.kind.sweepable[sweep.setting].short_title: f"{outcome.value:.3g}"
-                + " (this run)" * (outcome.value == sweep.current)
-            }
-            | {kind.scores.metrics[name]: number(found.value) for name, found in scores.items()}
-            | {"Flagged": f"{outcome.flagged:.1%}", "Verdict": verdict + " †" * outcome.contradicted}
-        )
+        value = f"{outcome.value:.3g}" + " (this run)" * (outcome.value == sweep.current)
+        row = {kind.sweepable[sweep.setting].short_title: value}
+        row |= {kind.scores.metrics[name]: number(found.value) for name, found in scores.items()}
+        row[flagged_title(sweep)] = f"{outcome.flagged:.1%}"
+        row["Verdict"] = verdict + " †" * outcome.contradicted
+        rows.append(row)
     return rows
 
 
@@ -134,8 +154,12 @@ def _settings(run: Run) -> dict[str, object]:
 
 
 def _written(setting: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict) and setting == "edits":
+        return f"{len(value):,}"
     if isinstance(value, dict):
-        return f"{len(value):,}" if setting == "edits" else ", ".join(f"{k} {v:g}" for k, v in value.items()) or "yes"
+        return ", ".join(f"{name} {slider:g}" for name, slider in value.items()) or "yes"
     if isinstance(value, tuple):
         return ", ".join(value[:8]) + " …" * (len(value) > 8) or "none"
     return "not set" if value is None else str(value)

@@ -58,6 +58,11 @@ def figure(*traces: Any, x: str = "", y: str = "", height: int = 320, **layout: 
     return go.Figure(traces, {"template": _TEMPLATE, "height": height}).update_layout(**(titles | layout))
 
 
+def mark_x(chart: go.Figure, x: object, colour: str = GREY, dash: str = "dot") -> go.Figure:
+    """Add an upright line across the whole plot."""
+    return chart.add_shape(type="line", x0=x, x1=x, y0=0, y1=1, yref="paper", line={"color": colour, "dash": dash})
+
+
 def literal(text: object, width: int = 40) -> str:
     """A user's text for a chart, shortened: Plotly would otherwise act on its tags, `%{fields}` and `$maths$`."""
     text = str(text)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from weakcore.charts.theme import ACCENT, GREY, WEAK, figure, literal, translucent
+from weakcore.charts.theme import ACCENT, WEAK, figure, literal, mark_x, translucent
 from weakcore.evaluation.time.timeline import Timeline
 
 
@@ -36,7 +36,7 @@ def timeline_chart(timeline: Timeline, height: int = 260) -> go.Figure:
     )
     if timeline.judged_from is not None:
         [start] = on_axis(np.array([timeline.judged_from]))
-        chart.add_shape(type="line", x0=start, x1=start, y0=0, y1=1, yref="paper", line={"color": GREY, "dash": "dash"})
+        mark_x(chart, start, dash="dash")
         chart.add_annotation(
             x=start, y=1, yref="paper", text="Scored from here on", xanchor="left", yanchor="bottom", showarrow=False
         )

@@ -124,12 +124,22 @@ class RunStore:
         with _changing:  # a background job may be saving another field
             return self._write(replace(self.notes(run_id), **changes))
 
+    def mark_used(self, run_id: str) -> None:
+        """Note that the run's list has been downloaded. Raises OutOfDate if the run has been deleted."""
+        with _changing, suppress(OSError):  # a download needs no disk
+            self.notes(run_id)
+            self._used_path(run_id).touch()
+
+    def is_used(self, run_id: str) -> bool:
+        return self._used_path(run_id).exists()
+
     def delete(self, run_id: str) -> None:
         with _changing:
             with suppress(OSError):  # deleting is how room is made on a full disk
                 write_atomically(self._order, "\n".join(self.numbers()).encode())
             self._notes_path(run_id).unlink(missing_ok=True)
             self.path(run_id).unlink(missing_ok=True)
+            self._used_path(run_id).unlink(missing_ok=True)
         self.forget()
 
     def forget(self) -> None:
@@ -154,6 +164,9 @@ class RunStore:
 
     def _notes_path(self, run_id: str) -> Path:
         return self.folder / f"{run_id}.json"
+
+    def _used_path(self, run_id: str) -> Path:
+        return self.folder / f"{run_id}.used"
 
     def _write(self, notes: RunNotes) -> RunNotes:
         record = NotesRecord(

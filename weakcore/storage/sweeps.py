@@ -12,6 +12,10 @@ from weakcore.storage.run_file.evaluation import EstimateRecord, EvaluationRecor
 from weakcore.storage.run_file.record import Record
 
 
+class SweepOfCells(Sweep, frozen=True):
+    """Saved by an earlier version, for tags. Its `flagged` is the share of row-and-tag cells, and not of rows."""
+
+
 class OutcomeRecord(Record):
     value: float
     assessment: EvaluationRecord
@@ -22,16 +26,18 @@ class SweepRecord(Record, tag="setting"):
     setting: str
     current: float
     stops: tuple[OutcomeRecord, ...]
+    counts_rows: bool = False
 
     @classmethod
     def of(cls, sweep: Sweep) -> Self:
         stops = (OutcomeRecord(one.value, EvaluationRecord.of(one.evaluation), one.flagged) for one in sweep.outcomes)
-        return cls(sweep.setting, sweep.current, tuple(stops))
+        return cls(sweep.setting, sweep.current, tuple(stops), not isinstance(sweep, SweepOfCells))
 
     def restore(self, run: Run) -> Sweep:
         headline = run.fit.evaluation.headline
         outcomes = (Outcome(one.value, one.assessment.restore(headline), one.flagged) for one in self.stops)
-        return Sweep(self.setting, self.current, tuple(outcomes))
+        is_of_rows = self.counts_rows or run.fit.labels.n_outputs == 1  # with one output, a cell is a row
+        return (Sweep if is_of_rows else SweepOfCells)(self.setting, self.current, tuple(outcomes))
 
 
 class CurveRecord(Record):
