@@ -4,10 +4,14 @@ import os
 import random
 
 import pytest
+from msgspec.structs import replace
 
-from tests.app.test_one_truth import add_table, run_file  # noqa: F401
-from tests.app.test_pages import SECRET, open_page
+from tests.app.test_pages import FRAME, SECRET, X, open_page
+from tests.app.test_stale_tabs import SPEC
 from weakcore.labels import KINDS
+from weakcore.runs.train import train
+from weakcore.storage.archive import dumps
+from weakcore.storage.project import Saved
 from weakcore.storage.workspace import Workspace
 
 PAGES = ["data", "labels", "train", "results", "check", "use", "compare", "score", "saved"]
@@ -15,6 +19,18 @@ STEPS = 40
 SEEDS = range(int(os.environ.get("WEAKCORE_CLICK_SEEDS", "1")))
 SLOW_BUTTONS = ("Train", "Try it")
 """They start a job or open a large sample."""
+TABLE = FRAME.assign(truth=(X > 0) * 1)
+
+
+@pytest.fixture(scope="module")
+def run_file():
+    return dumps(train(TABLE, replace(SPEC, settings=replace(SPEC.settings, target=0.8))))
+
+
+def add_table(run_file):
+    project = Workspace(SECRET).add(TABLE.to_csv(index=False).encode(), Saved(name="a.csv"))
+    project.set_spec(SPEC)
+    return project, [project.runs.add(run_file, "Quick").id for _ in range(2)]
 
 
 def saved_work(workspace):
@@ -57,7 +73,7 @@ def is_offered(control, value):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_two_tabs_clicking_at_random(run_file, seed):  # noqa: F811
+def test_two_tabs_clicking_at_random(run_file, seed):
     rng, workspace = random.Random(seed), Workspace(SECRET)
     run_ids = [run_id for _ in range(4) for run_id in add_table(run_file)[1]]
     tabs = [open_page("labels"), open_page("results")]

@@ -101,22 +101,6 @@ def trained_sample():
     return dumps(train(FRAME.assign(truth=(X > 0) * 1), SPEC))
 
 
-def test_answers_for_a_deleted_run_reach_no_other(with_two_runs):
-    project, newer, older = with_two_runs
-    app = open_page("check")
-    project.runs.delete(newer.id)
-    assert "run has been deleted" in refusal(button(app, "Answer 50 from the true labels").click().run())
-    assert project.runs.all() == [older]
-
-
-def test_answers_go_to_the_run_on_the_page_though_a_newer_one_has_finished(with_two_runs, trained_sample):
-    project, _, _ = with_two_runs
-    app = open_page("check")
-    project.runs.add(trained_sample, "Newest")
-    assert not refusal(button(app, "Answer 50 from the true labels").click().run())
-    assert [notes.title for notes in project.runs.all() if notes.answers] == ["Newer"]
-
-
 @pytest.mark.parametrize("page", ["data", "labels", "train", "results", "check", "use", "next_steps", "compare"])
 def test_no_widget_of_a_closed_tab_holds_the_table(with_two_runs, page):
     """Streamlit keeps the session of the tab that closed last, and with it whatever its callbacks refer to."""

@@ -9,12 +9,21 @@ from pages.shared import launch_link
 from pages.shared.text import message
 from weakcore.evaluation.in_brief import in_everyday_terms
 from weakcore.evaluation.intervals import Estimate
-from weakcore.wording import number
+from weakcore.wording import count, number
 
 
 def test_small_shares_keep_two_digits():
     shares = [0, 0.00004, 0.0081, 0.012, 0.5, 1]
     assert list(map(number, shares)) == ["0.00", "0.000040", "0.0081", "0.012", "0.50", "1.00"]
+
+
+def test_a_noun_agrees_with_its_count():
+    assert [count(1, "class"), count(0, "class"), count(2, "key"), count(1200, "entry")] == [
+        "1 class",
+        "0 classes",
+        "2 keys",
+        "1,200 entries",
+    ]
 
 
 def test_no_message_about_a_file_or_its_labels_names_an_option():

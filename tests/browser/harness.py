@@ -63,7 +63,7 @@ class SlowLine:
     """Stands between a tab and the server, to force an order of events. Make it before the tab opens the app."""
 
     def __init__(self, page):
-        self.requests, self._is_holding, self._held = 0, False, []
+        self.requests, self._page, self._is_holding, self._held = 0, page, False, []
         page.route_web_socket("**/stream", self._connect)
 
     def _connect(self, tab):
@@ -90,9 +90,22 @@ class SlowLine:
             self._tab.send(self._held.pop(0))
         self._is_holding = False
 
+    def wait_for_the_end(self):
+        """Until the server has finished the run whose end is being held."""
+        self._wait_until(lambda: self._held)
+
     def drop(self):
+        """Cut the connection, and wait for the tab to make another."""
+        tab = self._tab
         self._server.close()
-        self._tab.close()
+        tab.close()
+        self._wait_until(lambda: self._tab is not tab)
+
+    def _wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not condition():
+            assert time.monotonic() < deadline
+            self._page.wait_for_timeout(50)  # Playwright hands over messages only while it is called
 
 
 class Visitor:

@@ -63,6 +63,7 @@ def test_from_two_files_to_a_downloaded_list(visitor, customers, tmp_path):
     assert visitor.chart("gain").evaluate("plot => plot.data.at(-1).y[0]") == expected
 
     workbook = shutil.copy(visitor.download("Download for Excel"), tmp_path / "list.xlsx")
+    expect(visitor.main.locator(".st-key-path a").last).to_contain_text("check_circle")
     listed = pd.read_excel(workbook, engine="openpyxl", dtype={"customer": str})
     found = customers.loc[listed.customer]
     assert len(found) == LISTED and not found.is_known.any()

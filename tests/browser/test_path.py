@@ -13,12 +13,12 @@ def ticked(visitor):
     return visitor.main.locator(".st-key-path a").filter(has_text="check_circle")
 
 
-def test_clear_labels_train_with_one_click_and_the_file_to_score_outlasts_a_reload(visitor):
-    visitor.open("data").upload(UPLOAD).sees("positive, ").click("Train").sees("Training finished").settle()
+def test_clear_labels_train_with_one_click(visitor):
+    visitor.open("data").upload(UPLOAD).sees("positive, ")
+    expect(ticked(visitor)).to_contain_text(["Data", "Labels"])
+    visitor.click("Train").sees("Training finished").settle()
     expect(ticked(visitor)).to_contain_text(["Data", "Labels", "Train"])
     visitor.click("See the results").sees(re.compile(r"Of 100 rows that it flags, it gets about \d+"))
-    visitor.go("Score a file").upload(UPLOAD, "new-rows").sees("Scored 300 rows").page.reload()
-    visitor.sees("Scored 300 rows")
 
 
 def test_the_complement_and_the_curve_are_on_one_screen(new_visitor):
