@@ -15,10 +15,10 @@ from weakcore.errors import InputError, OutOfDate
 HERE = Path(__file__).parent
 STYLE = """<style>
 .stMainBlockContainer { padding: 3.8rem 2.5rem 4rem; max-width: 96rem }
-.weakcore-chart { margin-right: 20px }
-.weakcore-chart .modebar { right: -26px !important }
+.weakcore-chart { margin-right: 28px }
+.weakcore-chart .modebar { right: -28px !important; width: 28px }
 @media (max-width: 640px) { .stMainBlockContainer { padding-inline: 1rem } }
-.st-key-path { margin-bottom: -0.4rem }
+.st-key-path { margin: 0.2rem 0 -0.5rem }
 .stSidebar[data-collapsed="false"] { width: 220px !important }
 div:has(> .st-key-refusal-message) { position: sticky; top: 3.8rem; z-index: 1000 }
 .st-key-refusal-message { background: Canvas; border-radius: 0.5rem }

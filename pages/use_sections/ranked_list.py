@@ -57,6 +57,11 @@ def show(opened: OpenRun) -> None:
         _promise(whole)
         if size:
             _downloads(opened, whole)
+        if opened.run.answers:
+            st.caption(
+                "Rows that you have answered are not on the list, even those that you confirmed. To hand them over, "
+                "download them on Check, under “Answer in a spreadsheet”."
+            )
     with right:
         chart(gain_chart(ranking.curve, size), "gain", "How many should be right, against the length of the list")
     if size > SHOWN_ROWS:

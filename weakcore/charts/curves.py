@@ -1,12 +1,11 @@
 """Scores on held-out rows, round by round."""
 
 from collections.abc import Sequence
-from math import isfinite
 
 import plotly.graph_objects as go
 
 from weakcore.charts.theme import POSSIBLE_SCORES, ROLES, WEAK, figure
-from weakcore.events import Point
+from weakcore.events import Point, scores_by_step
 
 MOST_POINTS = 300
 FEW_STEPS = 12
@@ -15,8 +14,7 @@ FEW_STEPS = 12
 
 def curve(points: Sequence[Point], role: str, metric: str, true: bool) -> tuple[list[int], list[float]]:
     """One model's steps and scores, thinned to a bounded number that always includes the last."""
-    pairs = [(p.step, (p.true if true else p.estimated).get(metric)) for p in points if p.role == role]
-    known = [(step, value) for step, value in pairs if value is not None and isfinite(value)]
+    known = list(scores_by_step(points, role, metric, true).items())
     kept = known[:: -(len(known) // MOST_POINTS + 1)][::-1]
     return [step for step, _ in kept], [value for _, value in kept]
 
