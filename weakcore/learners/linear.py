@@ -1,4 +1,4 @@
-"""A linear model on the weak likelihood."""
+"""A linear model on the weak likelihood: in the features themselves, or in a kernel's basis."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -34,12 +34,12 @@ class Linear(Learner):
     there, so scaling each weight by its own curvature preconditions the search.
     """
 
-    name = "linear model"
     n_stages = len(PENALTIES)
     patience = 1
 
     def __init__(self, problem: Problem, basis: Basis, most_rows: int) -> None:
         super().__init__(problem)
+        self.name = "linear model" if basis.landmarks is None else "kernel model"
         self.basis, self.initial_scores = basis, problem.labels.initial_scores()
         self.rows, self.labels = problem.subsample(np.arange(len(problem.X)), most_rows, problem.rng(Stream.LINEAR))
         curvature = self.labels.curvature(np.tile(self.initial_scores, (len(self.rows), 1))).mean(axis=1)

@@ -47,14 +47,15 @@ class NetworkBudget(NamedTuple):
     most_steps: int
     effort_power: float = 1
     """A long table multiplies the most steps by its `effort` to this power."""
+    most_epochs: int = 60
     multiplications: float | None = None
-    """Over all steps and folds. With this limit comes one on the epochs, so small and wide tables get fewer steps."""
+    """Over all steps and folds. With this limit comes that on the epochs, so small and wide tables get fewer steps."""
 
 
 class Preset(NamedTuple):
     trees: TreeBudget
     networks: dict[tuple[str, str], NetworkBudget]
-    """By whether there are "one" or "several" outputs, and whether labels are "scarce" or "plentiful"."""
+    """By whether there are "one" or "several" outputs, and whether labels are "few marks", "scarce" or "plentiful"."""
     plentiful_rows: int
     """Labels count as plentiful only in a table of more rows than this."""
     linear: bool
@@ -67,6 +68,7 @@ PRESETS = {
     "best": Preset(
         TreeBudget(600, Range(8, 200), 7.5e8, 12_000, 31, Range(1000, 4000)),
         {
+            ("one", "few marks"): NetworkBudget(64, 0.01, 128, 8, 1500, most_epochs=30, multiplications=2e11),
             ("one", "scarce"): NetworkBudget(128, 0.006, 128, 8, 3000, multiplications=2e11),
             ("one", "plentiful"): NetworkBudget(128, 0.006, 256, 8, 3000, multiplications=3e11),
             ("several", "scarce"): NetworkBudget(128, 0.006, 128, 8, 6000, effort_power=0.5, multiplications=2e11),
@@ -79,6 +81,7 @@ PRESETS = {
     "quick": Preset(
         TreeBudget(150, Range(8, 24), 2.5e7, 5000, 15, Range(1000, 1000)),
         {
+            ("one", "few marks"): NetworkBudget(64, 0.015, 128, 2, 200),
             ("one", "scarce"): NetworkBudget(64, 0.015, 128, 2, 200),
             ("one", "plentiful"): NetworkBudget(64, 0.015, 256, 2, 200),
             ("several", "scarce"): NetworkBudget(128, 0.015, 128, 2, 600),
@@ -110,10 +113,14 @@ PILOT_ROUNDS, PILOT_ROWS = 16, 12_000
 LINEAR_CELLS, LINEAR_ROWS = 100_000, Range(4000, 12_500)
 """The linear model learns from so many label cells. It has few parameters, and more rows would hardly move them."""
 
-FEW_MARKS = 250
+FEW_MARKS = 800
+"""With no more, the smoothest boundary is often the best. A kernel model finds it, and a small network is enough."""
+N_LANDMARKS = 200
+"""Of that kernel: about as many numbers as so few marks can settle."""
+MOST_BAGGED_MARKS = 250
 """A balanced forest's time grows with the marks, while what it adds to the blend shrinks."""
 
-MOST_EPOCHS, LEAST_STEPS = 60, 200
+LEAST_STEPS = 200
 SHARE_BESIDE_TEXT = 0.4
 """Of the network's work on a long table with free text. The rest pays for the text models, which gain more."""
 OPTIMISER_COST = 60
@@ -149,7 +156,9 @@ def others(problem: Problem, settings: Settings) -> list[Learner]:
     learners = [screened(problem, make) for make in linear] + [screened(problem, partial(_network, preset=preset))]
     if screen(problem):  # it can't see interactions or a signal spread thin, so cheap learners get every column too
         learners += [_trees(problem, PRESETS["quick"].trees, settings.rounds), *(make(problem) for make in linear)]
-    if preset.bagged_trees and problem.labels.hides_positives and problem.labels.n_labels <= FEW_MARKS:
+    if preset.linear and _has_few_marks(problem):
+        learners.append(screened(problem, _kernel))
+    if preset.bagged_trees and problem.labels.hides_positives and problem.labels.n_labels <= MOST_BAGGED_MARKS:
         learners.append(BalancedBagging(problem, preset.bagged_trees))
     return learners
 
@@ -170,16 +179,25 @@ def _trees(problem: Problem, budget: TreeBudget, n_rounds: int | None = None) ->
     return Boosting(problem, n_rounds or usual_rounds, int(most_rows * effort(labels)), params)
 
 
-def _linear(problem: Problem) -> Learner:
+def _has_few_marks(problem: Problem) -> bool:
+    return problem.labels.hides_positives and problem.labels.n_labels <= FEW_MARKS
+
+
+def _linear(problem: Problem, basis: Basis | None = None) -> Learner:
     most_rows = int(LINEAR_ROWS.clip(LINEAR_CELLS // problem.labels.n_outputs))
-    return Linear(problem, Basis(_scaler(problem)), most_rows)
+    return Linear(problem, basis or Basis(_scaler(problem)), most_rows)
+
+
+def _kernel(problem: Problem) -> Learner:
+    return _linear(problem, Basis.kernel(_scaler(problem), problem.X, N_LANDMARKS, problem.rng(Stream.LANDMARKS)))
 
 
 def _network(problem: Problem, preset: Preset) -> Learner:
     labels, (n_rows, n_features) = problem.labels, problem.X.shape
     outputs = "one" if labels.n_outputs == 1 else "several"
     plentiful = labels.n_labels > PLENTY and n_rows > preset.plentiful_rows
-    budget = preset.networks[outputs, "plentiful" if plentiful else "scarce"]
+    supply = "few marks" if _has_few_marks(problem) else "plentiful" if plentiful else "scarce"
+    budget = preset.networks[outputs, supply]
     units, batch_rows = budget.hidden_units, budget.batch_rows
     n_steps = budget.most_steps * effort(labels) ** budget.effort_power
     if budget.multiplications:
@@ -188,7 +206,7 @@ def _network(problem: Problem, preset: Preset) -> Learner:
         affordable = budget.multiplications * effort(labels) / step_cost / len(problem.folds)
         if plentiful and problem.texts:
             affordable *= SHARE_BESIDE_TEXT
-        n_steps = Range(LEAST_STEPS, n_steps).clip(min(MOST_EPOCHS * n_rows / batch_rows, affordable))
+        n_steps = Range(LEAST_STEPS, n_steps).clip(min(budget.most_epochs * n_rows / batch_rows, affordable))
     settings = NetworkSettings((units, units), int(n_steps), batch_rows, budget.n_checkpoints, budget.learning_rate)
     return Network(problem, _scaler(problem), settings)
 
