@@ -74,6 +74,10 @@ class LargeBags(Finding, frozen=True, tag="large bags"):
     """Bags are so large that their labels say little about any row."""
 
 
+class RareTags(Finding, frozen=True, tag="rare tags"):
+    """Tags are so rare and so hard to predict that the share of them that is missing can't be read."""
+
+
 class WholeBagsDiffer(Finding, frozen=True, tag="bags, not rows"):
     """Bags can be told apart in a way that doesn't show which of their rows are positive."""
 

@@ -122,7 +122,8 @@ def fit(
         prepared = prepare(frame, labels, settings, groups, keep, callback, rules)
         prepared, labels, timeline = order_in_time(prepared, frame, labels, settings, time, keep)
         rows, features, problem, findings = prepared
-        problem = replace(problem, texts=fit_texts(features, frame, rows, labels.n_outputs))
+        if settings.preset != "published":  # which has no text model
+            problem = replace(problem, texts=fit_texts(features, frame, rows, labels.n_outputs))
         callback.on_start(problem, rows, features)
         learned = family_of(kind).learn(problem, settings, callback)  # for PU, `learners.ensemble.learn`, then any text
         callback.on_progress(0.93, "Judging the model")

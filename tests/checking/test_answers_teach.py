@@ -153,3 +153,11 @@ def test_answers_expose_positives_in_bags_that_were_called_negative():
         checked(model, task.truth[:, 0], 50)
         errors.append(model.estimates_["f1"].value - f1_score(task.test_truth[:, 0], model.predict(task.test_frame)))
     assert abs(np.mean(errors)) < 0.09
+
+
+def test_known_labels_that_are_all_yes_do_not_count_toward_overruling_the_verdict():
+    X, y, _ = population(0, 600)
+    marks = np.isin(np.arange(600), np.flatnonzero(y)[:5])
+    known = np.where(np.isin(np.arange(600), np.flatnonzero(y)[5:45]), 1, np.nan)
+    model = checked(PUClassifier(preset="quick").fit(X, marks, known=known), y, 12)
+    assert model.verdict_ == "too few labels"

@@ -204,3 +204,26 @@ def test_weakly_predictable_tags_that_are_missing_at_random_are_not_put_on_most_
     frame, _ = make_table("lcforest", 1000, seed=8)  # each tag is on 15% of the rows
     X = frame.drop(columns=["label", "truth"])
     assert LCForestClassifier().fit(X, frame["label"]).predict(X).mean() < 0.4
+
+
+def many_tags(share, apart):
+    """Sixty tags, of which half were recorded at random, and their exact log-odds."""
+    rng = np.random.default_rng(0)
+    truth = rng.random((3000, 60)) < share
+    scores = apart * (rng.normal(size=truth.shape) + apart * (truth - 0.5)) + np.log(share / (1 - share))
+    return Tags(truth & (rng.random(truth.shape) < 0.5), classes=tuple(map(str, range(60)))), scores
+
+
+def test_many_rare_tags_are_pooled_and_not_taken_for_heavy_bias():
+    labels, scores = many_tags(0.01, apart=5)
+    rule = choose_rule(labels, scores, Settings(), "micro_f1")
+    assert len(np.unique(rule.calibration.slope)) <= 16
+    assert rule.labels.frequency.mean() == pytest.approx(0.5, abs=0.08)
+    assert not KINDS["lcforest"].scores.check_assumptions(rule.labels, rule.probability(scores))
+
+
+def test_rare_tags_that_are_hard_to_predict_put_the_estimates_in_doubt():
+    labels, scores = many_tags(0.01, apart=2)
+    rule = choose_rule(labels, scores, Settings(), "micro_f1")
+    [finding] = KINDS["lcforest"].scores.check_assumptions(rule.labels, rule.probability(scores))
+    assert finding.check == "rare tags" and finding.serious

@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.conditions import bag_column, clustered
 from benchmarks.tasks import Task, make_task
-from weakcore import Settings, Spec, train
+from weakcore import MultiInstanceClassifier, Settings, Spec, train
 from weakcore.evaluation.intervals import true_scores
-from weakcore.evaluation.verdict import judge
+from weakcore.evaluation.verdict import Evaluation, judge
 from weakcore.findings import LargeBags, WholeBagsDiffer
 from weakcore.labels import KINDS
 from weakcore.labels.bags.clustering import ClusteringModel
@@ -142,6 +143,19 @@ def test_large_bags_with_few_positives_are_named_as_a_cause():
     labels = Bags.from_rows(np.arange(20_000)[:, None] % 2000 == 0, np.arange(20_000) // 1000)
     findings = KIND.scores.check_assumptions(labels, np.full((20_000, 1), 1e-3))
     assert [type(finding) for finding in findings] == [LargeBags]
+    no_signal = Evaluation(headline="f1", estimates={}, baseline=0, signal=0, n_labels=80, findings=tuple(findings))
+    assert "Label smaller bags" in judge(no_signal, KIND).text
+
+
+def test_bags_with_a_time_all_get_a_held_out_answer():
+    rng = np.random.default_rng(0)
+    X, bags = rng.normal(size=(600, 4)), np.arange(600) // 3
+    label = np.bincount(bags, X[:, 0] > 1)[bags] > 0
+    model = MultiInstanceClassifier(rounds=4).fit(X, label, bags=bags, time=bags)
+    fit = model.to_run().fit
+    earliest = fit.held_out.rows < np.quantile(fit.held_out.rows, 0.25)
+    assert roc_auc_score(label[fit.held_out.rows][earliest], fit.held_out.bag_probability[earliest]) > 0.9
+    assert abs((fit.held_out.bag_probability - label[fit.held_out.rows])[earliest].mean()) < 0.08
 
 
 def test_a_clustered_run_predicts_the_same_bags_after_loading():

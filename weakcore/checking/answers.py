@@ -68,6 +68,12 @@ class TrueLabels(NamedTuple):
     def is_drawn(self) -> np.ndarray:
         return self.origin == "drawn"
 
+    @property
+    def is_informative(self) -> np.ndarray:
+        """Rows that we didn't draw, if they all have one label, were chosen for it and say nothing of other rows."""
+        others_differ = len(np.unique(self.values[~self.is_drawn], axis=0)) > 1
+        return self.is_drawn | others_differ
+
     def take(self, places: np.ndarray) -> Self:
         return type(self)(*(part[places] for part in self))
 

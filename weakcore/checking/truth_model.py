@@ -7,7 +7,7 @@ The weak labels give each cell a belief q. The answers correct it by a smooth fu
 f is the model's held-out log-odds, and g, if there is one, those of a model of the true labels alone. Cells that the
 weak label speaks for, and the others, each have a level, slope and bumps of their own. Every coefficient has a normal
 prior, so this is a small Gaussian process. Where there are no answers its prior stays: rows that nobody looked at
-can still hide positives. docs/check.md has the reasons.
+can still hide positives. docs/answers.md has the reasons.
 """
 
 from dataclasses import dataclass
@@ -180,10 +180,8 @@ def _sample_held_out(fit: Fit, rng: np.random.Generator) -> tuple[np.ndarray, np
 
 
 def _usable(true: TrueLabels, most: int, rng: np.random.Generator) -> TrueLabels:
-    """The drawn rows, and up to `most` others. Those that all have one label were chosen for it, and show nothing."""
-    others = np.flatnonzero(~true.is_drawn)
-    if len(np.unique(true.values[others], axis=0)) < 2:
-        others = others[:0]
+    """The drawn rows, and up to `most` informative others."""
+    others = np.flatnonzero(true.is_informative & ~true.is_drawn)
     return true.take(np.r_[np.flatnonzero(true.is_drawn), rng.permutation(others)[: max(most, LEAST_POPULATION_ROWS)]])
 
 

@@ -88,9 +88,7 @@ class Update:
     @property
     def counts(self) -> bool:
         """There are enough true labels to change anything."""
-        others = self.true.values[~self.true.is_drawn]
-        others_differ = len(np.unique(others, axis=0)) > 1
-        return int(self.true.is_drawn.sum()) + len(others) * others_differ >= LEAST_ANSWERS
+        return bool(self.true.is_informative.sum() >= LEAST_ANSWERS)
 
     @cached_property
     def truth(self) -> TruthModel:
@@ -232,7 +230,8 @@ class Update:
             for name, values in draws.items()
             if name in weak.estimates
         }
-        n_answers, overrules = len(self.true.rows), len(self.true.rows) >= ENOUGH_TO_OVERRULE
+        informative = self.true.values[self.true.is_informative]
+        n_answers, overrules = len(informative), len(informative) >= ENOUGH_TO_OVERRULE
         findings = [
             one if one.lasting or not overrules else structs.replace(one, serious=False) for one in weak.findings
         ]
@@ -248,7 +247,7 @@ class Update:
             basis=self._basis(count(n_answers, "true label")),
         )
         lead = (updated.score.value - updated.baseline) / max((updated.score.value - updated.score.low) / Z90, 1e-3)
-        if not overrules or lead < CLEAR_SIGNAL or self.true.values.any(axis=1).sum() < LEAST_FOUND:
+        if not overrules or lead < CLEAR_SIGNAL or informative.any(axis=1).sum() < LEAST_FOUND:
             return updated
         return structs.replace(
             updated, signal=max(lead, weak.signal), n_labels=max(weak.n_labels, kind.scores.min_labels)

@@ -8,6 +8,7 @@ from scipy.special import logit
 from weakcore.labels.calibration import UNCHANGED, Calibration
 from weakcore.labels.likelihood import WeakLabels
 from weakcore.settings import Settings
+from weakcore.splits.splitter import each_fold_and_the_rest
 
 F1_METRICS = ("f1", "micro_f1")
 DIGITS = 2
@@ -70,10 +71,8 @@ def cross_fitted_probability(
     """
     labels = rule.labels
     calibrated = rule.calibration.apply(scores.astype(float))
-    for test_fold in np.unique(fold).tolist():
-        test, train = fold == test_fold, np.flatnonzero(fold != test_fold)
-        if len(train):
-            fold_rule = choose_rule(labels.take(train), scores[train], settings, headline)
-            shift = logit(rule.threshold) - logit(fold_rule.threshold)
-            calibrated[test] = fold_rule.calibration.apply(scores[test]) + shift
+    for _, test, train in each_fold_and_the_rest(fold):
+        fold_rule = choose_rule(labels.take(train), scores[train], settings, headline)
+        shift = logit(rule.threshold) - logit(fold_rule.threshold)
+        calibrated[test] = fold_rule.calibration.apply(scores[test]) + shift
     return labels.target.probability(calibrated)

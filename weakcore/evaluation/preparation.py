@@ -20,6 +20,7 @@ from weakcore.rules.hiding import RulesUsed
 from weakcore.settings import Settings
 from weakcore.splits.groups import join_groups
 from weakcore.splits.splitter import Splitter
+from weakcore.wording import agreeing, count
 
 LEAST_GROUPS = 4
 """As many as the fewest folds that a preset makes."""
@@ -81,8 +82,8 @@ def prepare(
             X = features.transform(frame)
     if (n_groups := len(np.unique(split_groups))) < LEAST_GROUPS:
         raise InputError(
-            f"The rows form only {n_groups} bags or groups, too few to hold some out. "
-            f"Training needs at least {LEAST_GROUPS}."
+            f"The rows form only {count(n_groups, 'bag')} or {agreeing(n_groups, 'group', 'groups')}, too few to hold "
+            f"some out. Training needs at least {LEAST_GROUPS}."
         )
     callback.check_cancelled()
 

@@ -8,7 +8,7 @@ from weakcore.evaluation.bias import UnderBias
 from weakcore.evaluation.in_brief import Brief, NextStep, in_everyday_terms
 from weakcore.evaluation.intervals import Estimate
 from weakcore.evaluation.signal import CLEAR_SIGNAL
-from weakcore.findings import Finding, RestsOnRules
+from weakcore.findings import Finding, LargeBags, RestsOnRules
 from weakcore.labels.kind import Kind
 from weakcore.wording import number
 
@@ -86,6 +86,9 @@ def judge(evaluation: Evaluation, kind: Kind, target: float | None = None) -> Ve
         )
     if evaluation.signal < CLEAR_SIGNAL:
         why = f"On held-out rows the model did no better than {kind.wording.baseline}, as far as {count_text} can show."
+        if large_bags := [finding.text for finding in evaluation.findings if isinstance(finding, LargeBags)]:
+            brief = Brief("No signal in bags this large", why, large_bags[0], NextStep.SETTLE_FINDING)
+            return Verdict.of("no signal", brief, why, large_bags[0])
         if evaluation.n_labels < COMFORTABLE * least:
             brief = Brief("No signal so far", why, "More labels may yet reveal a pattern.", NextStep.MORE_LABELS)
             look = "More labels may yet reveal a pattern; otherwise look"

@@ -31,6 +31,11 @@ FEW_CLASSES = 64
 YES, NO, NONE = "yes", "no", "(none of these)"
 
 
+def sigmoid(x: np.ndarray) -> np.ndarray:
+    """1 / (1 + e⁻ˣ). On float32, which learners work in, it is several times as fast as SciPy's `expit`."""
+    return 1 / (1 + np.exp(-x.clip(min=LEAST_LOG_ODDS)))
+
+
 def softplus(x: np.ndarray) -> np.ndarray:
     """log(1 + eˣ), ten times as fast as SciPy's `log_expit`."""
     return np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))

@@ -22,11 +22,11 @@ from weakcore.labels.metrics import Draws, Resampler
 from weakcore.learners.basis import Basis, LinearModel
 from weakcore.learners.blend import Mix, mix
 from weakcore.learners.forest import Forest, TreeGrower, TreeSettings
-from weakcore.learners.problem import Problem
+from weakcore.learners.problem import Problem, Stream
 from weakcore.learners.ridge import CrossFittedRidge, Design, choose_penalty
 from weakcore.learners.scaling import Scaler
 from weakcore.settings import Settings
-from weakcore.splits.splitter import FoldPlan
+from weakcore.splits.splitter import FoldPlan, Splitter, each_fold_and_the_rest
 
 LEAST_BAGS, MOST_BAGS = 30, 1500
 """For learners of ranges. Fewer bags can't show whether they help, and with more the rows do as well."""
@@ -110,9 +110,9 @@ def _learn_from_ranges(
     problem: Problem, bag: np.ndarray, bags: Bags, first_rows: np.ndarray
 ) -> tuple[tuple[Forest, LinearModel], list[np.ndarray]]:
     """The two learners, and the (bags, 1) held-out rates of each. `bags` has one row for each held-out bag."""
-    rng = problem.rng(9)
+    rng = problem.rng(Stream.BAG_RANGES)
     ranges = _ranges(problem.X[problem.held_out], bag)
-    splitter = problem.splitter.take(problem.held_out[first_rows])
+    splitter = Splitter(problem.splitter.groups[problem.held_out[first_rows]])  # not by time: each bag needs an answer
     folds = [fold for _ in range(N_REPEATS) for fold in splitter.split(bags, FoldPlan(N_FOLDS, N_FOLDS), rng)]
 
     grower = TreeGrower(ranges, bags.observed, bags.weight, problem.check_cancelled)
@@ -130,9 +130,7 @@ def _learn_from_ranges(
 def _cross_fitted_scores(bags: Bags, answers: list[np.ndarray], fold: np.ndarray, final: Mix) -> np.ndarray:
     """(bags,) each fold's log-odds, with the weights that the other folds choose."""
     scores = final.scores(answers)
-    for number in np.unique(fold):
-        own, others = fold == number, np.flatnonzero(fold != number)
-        if len(others):
-            theirs = mix(bags.take(others), [answer[others] for answer in answers], near=final)
-            scores[own] = theirs.scores([answer[own] for answer in answers])
+    for _, own, others in each_fold_and_the_rest(fold):
+        theirs = mix(bags.take(others), [answer[others] for answer in answers], near=final)
+        scores[own] = theirs.scores([answer[own] for answer in answers])
     return scores[:, 0]

@@ -10,7 +10,7 @@ from weakcore.labels.bags.likelihood import Bags
 from weakcore.labels.bags.spread import credible_witness_share
 from weakcore.learners import presets
 from weakcore.learners.callback import Callback
-from weakcore.learners.problem import Problem
+from weakcore.learners.problem import Problem, Stream
 from weakcore.learners.stopping import best_stage
 from weakcore.settings import Settings
 
@@ -39,7 +39,7 @@ def with_clustering(problem: Problem, settings: Settings, callback: Callback) ->
         return _after_pilot(problem, settings, callback)
     if not _bear_on_labels(problem.X[np.ix_(first_rows, bag_columns)], labels.bag_label):
         shuffled = problem.X.copy()
-        shuffled[:, bag_columns] = problem.rng(12).permutation(problem.X[:, bag_columns])
+        shuffled[:, bag_columns] = problem.rng(Stream.BAG_COLUMNS).permutation(problem.X[:, bag_columns])
         by_rows = _after_pilot(replace(problem, X=shuffled, cache={}), settings, callback)
         found = cast(Bags, by_rows.labels)
         return by_rows if found.shift else replace(problem, labels=replace(found, credible_share=0))

@@ -18,6 +18,7 @@ from weakcore.learners.screening import Narrow
 from weakcore.learners.step import Learned, Member, Step
 from weakcore.learners.stopping import BestStage, best_stage, lockstep, report_progress
 from weakcore.settings import Settings
+from weakcore.splits.splitter import each_fold_and_the_rest
 
 LEAST_SHARE = 0.04
 """A learner with less of the blend than this is not worth its time in predicting."""
@@ -92,14 +93,11 @@ def cross_fitted_scores(
     Both lists have an entry for each learner. `scores` are (m, K), at its best stage. `chosen_without` maps a fold to
     the (m, K) scores at the stage where early stopping on the other folds alone would have ended.
     """
-    labels, fold_of_row = problem.held_out_labels, problem.held_out_fold
-    blended = final.scores(scores)
-    for fold in np.unique(fold_of_row).tolist():
-        own, others = fold_of_row == fold, np.flatnonzero(fold_of_row != fold)
-        if len(others):
-            members = [by_fold[fold] for by_fold in chosen_without]
-            by_others = mix(labels.take(others), [member[others] for member in members], near=final)
-            blended[own] = by_others.scores([member[own] for member in members])
+    labels, blended = problem.held_out_labels, final.scores(scores)
+    for fold, own, others in each_fold_and_the_rest(problem.held_out_fold):
+        members = [by_fold[fold] for by_fold in chosen_without]
+        by_others = mix(labels.take(others), [member[others] for member in members], near=final)
+        blended[own] = by_others.scores([member[own] for member in members])
     return blended
 
 

@@ -24,6 +24,10 @@ class Stream(IntEnum):
     LANDMARKS = 5
     CASCADE_LAYER = 6
     TICE = 7
+    CURVE_ROWS = 8
+    BAG_RANGES = 9
+    PREVIEW = 10
+    BAG_COLUMNS = 12
     INNER_FOLDS = 20
     OTHER_TAGS = 21
     BAGGING = 22

@@ -21,7 +21,7 @@ from weakcore.labels.reading import Truth
 from weakcore.learners.blend import Mix, mix
 from weakcore.learners.callback import Callback
 from weakcore.learners.families import family_of
-from weakcore.learners.problem import Problem
+from weakcore.learners.problem import Problem, Stream
 from weakcore.learners.step import Step
 from weakcore.parallel import cores, each
 from weakcore.settings import Settings
@@ -63,7 +63,7 @@ def sample_for_curve(problem: Problem, whole: bool = False) -> tuple[np.ndarray,
     """Places among the held-out rows on which every point is scored, and their weights."""
     held_out = problem.held_out_labels
     budget = int(np.clip(CURVE_CELLS // held_out.n_outputs, LEAST_CURVE_ROWS, MOST_CURVE_ROWS))
-    return problem.splitter.subsample(held_out, held_out.n_rows if whole else budget, problem.rng(8))
+    return problem.splitter.subsample(held_out, held_out.n_rows if whole else budget, problem.rng(Stream.CURVE_ROWS))
 
 
 def own_rule(
@@ -161,7 +161,7 @@ class CurveRecorder(Callback):
 
     def _preview(self, problem: Problem) -> None:
         """The first step will take seconds, so the curve starts at 0 with a small one on a sample."""
-        rng = problem.rng(10)
+        rng = problem.rng(Stream.PREVIEW)
         rows, weight = problem.splitter.subsample(problem.labels, PREVIEW_ROWS, rng)
         labels, splitter = problem.labels.take(rows, weight), problem.splitter.take(rows)
         folds = splitter.split(labels, self.family.budgets["quick"].fold_plan(labels), rng)

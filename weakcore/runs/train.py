@@ -15,7 +15,6 @@ from weakcore.runs.curves import CurveRecorder
 from weakcore.runs.inputs import feature_frame, fit_inputs, left_out_by_joins, read_known, read_labels
 from weakcore.runs.run import Answers, Run, Source
 from weakcore.runs.spec import Spec
-from weakcore.tables.frames import as_pandas
 from weakcore.tables.percents import scales
 from weakcore.tables.table import Table
 from weakcore.training import fit
@@ -36,7 +35,7 @@ def train(
     while the `spec.truth` columns are only measured against.
     """
     if not isinstance(table, Table):
-        table = Table.from_frame(as_pandas(table))
+        table = Table.from_frame(table)
     spec = spec.tidied()
     labels, truth = read_labels(table, spec)
     known = read_known(table, spec, labels)

@@ -1,5 +1,6 @@
 """The one splitter. Learners, curves and sweeps get their rows from it, and never split or sample on their own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -37,6 +38,13 @@ class Subsample(NamedTuple):
     rows: np.ndarray
     weight: np.ndarray
     """How many rows of the table each stands for."""
+
+
+def each_fold_and_the_rest(fold: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """For cross-fitting, given each row's fold: a fold's number, its rows, and those of the others, if any."""
+    numbers = np.unique(fold).tolist()
+    for number in numbers if len(numbers) > 1 else []:
+        yield number, np.flatnonzero(fold == number), np.flatnonzero(fold != number)
 
 
 @dataclass(frozen=True, eq=False)

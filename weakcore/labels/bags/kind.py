@@ -18,6 +18,7 @@ from weakcore.labels.targets import BINARY
 from weakcore.settings import Marks
 from weakcore.tables.cells import read_keys
 from weakcore.tables.table import Table
+from weakcore.wording import count
 
 BAG_NAME = re.compile(r"(?i)bag|batch|lot|group|shipment")
 MOST_LABEL_COLUMNS, MOST_ID_COLUMNS = 20, 50
@@ -92,7 +93,7 @@ class BagsKind(Kind[Bags]):
         least, most = labels.sizes.min(), labels.sizes.max()
         size = f"{least:,}" if least == most else f"{least:,} to {most:,}"
         rows = "rows" if most > 1 else "row"
-        text = f"{n_bags:,} bags of {size} {rows}: {positive:,} positive, {n_bags - positive:,} negative"
+        text = f"{count(n_bags, 'bag')} of {size} {rows}: {positive:,} positive, {n_bags - positive:,} negative"
         return Summary(text, "Rows in a bag", size_histogram(labels.sizes))
 
     def as_columns(self, labels: Bags) -> pd.DataFrame:
@@ -101,7 +102,7 @@ class BagsKind(Kind[Bags]):
     def weaken(self, truth: Truth, sliders: Mapping[str, float], rng: np.random.Generator) -> Bags:
         if not truth.known.all():
             raise InputError(
-                f"{(~truth.known).sum():,} true labels are blank, so their bags would have no label. Fill them in."
+                f"The true label is blank on {count((~truth.known).sum(), 'row')}, which no bag can hold. Fill it in."
             )
         bag = rng.permutation(len(truth.known)) // max(1, round(sliders["size"]))
         return Bags.from_rows(truth.values, bag)

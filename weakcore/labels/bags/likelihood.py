@@ -6,12 +6,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from weakcore.errors import InputError
 from weakcore.labels.bags.clustering import ClusteringFit, ClusteringModel, hazard
 from weakcore.labels.likelihood import IndicatorLabels
-from weakcore.labels.targets import BINARY, Target, softplus
+from weakcore.labels.targets import BINARY, Target, sigmoid, softplus
 from weakcore.settings import Settings
 
 SCORE_GRID = np.linspace(-14, 4, 901)
@@ -176,7 +175,7 @@ class Bags(IndicatorLabels):
     def posterior(self, scores: np.ndarray) -> np.ndarray:
         exposed_scores = scores + self.shift
         any_positive = -np.expm1(-hazard(exposed_scores, self.bag))
-        given_positive_bag = (expit(exposed_scores) / any_positive[self.bag, None]).clip(max=1)
+        given_positive_bag = (sigmoid(exposed_scores) / any_positive[self.bag, None]).clip(max=1)
         return (self.observed * given_positive_bag).astype(scores.dtype)
 
     def curvature(self, scores: np.ndarray) -> np.ndarray:
@@ -187,7 +186,7 @@ class Bags(IndicatorLabels):
         A label that says little about a row lets boosting take longer steps there.
         """
         exposed_scores = scores + self.shift
-        exposed_probability = expit(exposed_scores)
+        exposed_probability = sigmoid(exposed_scores)
         with np.errstate(over="ignore"):
             by_bag = np.bincount(self.bag, exposed_probability[:, 0]) / np.expm1(hazard(exposed_scores, self.bag))
         independence = np.exp(-self.shift)

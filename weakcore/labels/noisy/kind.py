@@ -19,7 +19,7 @@ from weakcore.labels.reading import Truth
 from weakcore.labels.targets import MULTICLASS
 from weakcore.settings import Marks
 from weakcore.tables.table import Table
-from weakcore.wording import count
+from weakcore.wording import agreeing, count
 
 SOURCE_NAME = re.compile(
     r"(?i)(^|[\W_])(rule|lf|vote|voter|worker|annotator|rater|coder|judge|labell?er|llm|gpt|noisy)s?([\W_\d]|$)"
@@ -89,8 +89,8 @@ class VotesKind(Kind[Votes]):
     def summarise(self, labels: Votes) -> Summary:
         counts = count_votes(labels.votes, labels.n_outputs)
         text = (
-            f"{labels.n_outputs:,} classes; {count(len(labels.sources), 'source')} voted on {labels.n_labels:,} of "
-            f"{labels.n_rows:,} rows"
+            f"{labels.n_outputs:,} {agreeing(labels.n_outputs, 'class', 'classes')}; "
+            f"{count(len(labels.sources), 'source')} voted on {labels.n_labels:,} of {labels.n_rows:,} rows"
         )
         if len(labels.sources) > 1:
             text += f"; they conflict on {((counts > 0).sum(axis=1) > 1).sum():,}"

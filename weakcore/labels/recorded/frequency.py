@@ -14,9 +14,9 @@ NEARLY_COMPLETE = 0.0005
 """A floor under the first of those, so that labels may also turn out to be complete."""
 PURITY_POWER = 2
 """The prior is in proportion to this power of the purity: some kind of row is expected to be mostly positive."""
-TAG_SCALE, TAG_SCALE_BY_MARKS, TAG_PURITY = 0.15, 2.7, 2
-"""A tag's prior has the first as its scale, or the second times its recorded share if that shows it to be common. Its
-purity counts double. Otherwise, where the features are weak, a slight misfit puts every tag on most rows."""
+TAG_SCALE, TAG_SCALE_BY_MARKS = 0.1, 2.7
+"""A tag's prior has the first as its scale, or the second times its recorded share if that shows it to be common.
+Otherwise, where the features are weak, a slight misfit puts every tag on most rows."""
 SCATTERS = np.array([0.02, 0.1, 0.2, 0.4])
 """Tags' log e_max scatter round a common level, by one of these standard deviations."""
 PRIOR_SLACK = 0.05
@@ -51,15 +51,16 @@ def weigh_tops(hypotheses: Hypotheses) -> TopPosterior:
     best = log_likelihood.max(axis=2)
     relative_fit = log_likelihood - best[:, :, None]
     frequency_prior = np.log(np.exp(-((hypotheses.frequency[0] / FREQUENCY_SCALE) ** 2) / 2) + NEARLY_COMPLETE)
-    purity_prior = PURITY_POWER * np.log(hypotheses.purity + TINY)
     if n_outputs > 1:
         scale = np.maximum(TAG_SCALE, TAG_SCALE_BY_MARKS * hypotheses.bins.recorded_share)[:, None, None]
         minority_prior = -((hypotheses.prior / scale) ** 2) / 2
-        tag_prior = uses_priors * (minority_prior + TAG_PURITY * purity_prior) / np.sqrt(n_outputs)  # K count as √K
+        tag_prior = uses_priors * minority_prior / np.sqrt(n_outputs)  # K count as √K
         top, level_prior = hypotheses.top[0, 0], uses_priors * frequency_prior
         pooled = _pool_tags(np.exp(relative_fit), np.exp(tag_prior.astype(float)), top, level_prior)
         return pooled._replace(log_likelihood=pooled.log_likelihood + best.sum(axis=0))
     minority_prior = -((hypotheses.prior / PRIOR_SCALE) ** 2) / 2
+    # Not for tags: a rare one has no rows that it is sure on, and many such would speak for heavy bias.
+    purity_prior = PURITY_POWER * np.log(hypotheses.purity + TINY)
     log_posterior = relative_fit + uses_priors * (frequency_prior + minority_prior + purity_prior)
     return TopPosterior(softmax(log_posterior, axis=2), best[0], logsumexp(log_posterior[0], axis=1))
 

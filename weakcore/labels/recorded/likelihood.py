@@ -5,15 +5,14 @@ from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.special import expit
 
 from weakcore.labels.calibration import Calibration
 from weakcore.labels.likelihood import IndicatorLabels
-from weakcore.labels.recorded.mark_rate import bin_by_score
+from weakcore.labels.recorded.mark_rate import bin_by_score, pool_outputs
 from weakcore.labels.recorded.marking import Marking, infer_marking
 from weakcore.labels.recorded.propensity import AT_RANDOM, Curve
 from weakcore.labels.recorded.shoulder import find_shoulder
-from weakcore.labels.targets import softplus
+from weakcore.labels.targets import sigmoid, softplus
 from weakcore.settings import Settings
 
 MOST_PRIOR = 0.99
@@ -87,6 +86,8 @@ class Recorded(IndicatorLabels):
         """(K,) the c that gives the mean of the curves' priors. Until it is known, labels are taken as complete."""
         if not self.has_parameters:
             return np.ones(self.n_outputs)
+        if not self.allows_bias:
+            return self.frequencies[0, 1]
         # π = recorded share / c, so the mean of the priors takes the harmonic mean of c.
         by_curve = self.frequencies[:, 1]  # (H, K)
         positives_per_mark = np.average(1 / by_curve, axis=0, weights=self.curve_chance)
@@ -133,11 +134,14 @@ class Recorded(IndicatorLabels):
 
     def infer_marking(self, scores: np.ndarray, marking: str, given_frequency: np.ndarray | None = None) -> Marking:
         """What these rows' (n, K) held-out scores show of how they came to be marked."""
-        bins = bin_by_score(self.observed, scores, self.weight, self.arrived)
+        pool = pool_outputs(self.observed)
+        bins = bin_by_score(self.observed, scores, self.weight, self.arrived, pool)
+        if given_frequency is not None:
+            given_frequency = np.bincount(pool, given_frequency) / np.bincount(pool)
         # A forest's scores pile up at its floor, so their spread says nothing of tags.
         needs_hint = self.n_outputs == 1 and marking != "random"
         shoulder = find_shoulder(scores[:, 0], self.weight) if needs_hint else None
-        return infer_marking(bins, marking, given_frequency, shoulder)
+        return infer_marking(bins, marking, given_frequency, shoulder).for_outputs(pool)
 
     def _with_marking(self, marking: Marking) -> Self:
         frequencies = marking.frequencies
@@ -159,8 +163,8 @@ class Recorded(IndicatorLabels):
 
     def _unrecorded(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """P(true, but not recorded) = (1 − e) · p, and P(not recorded) = 1 − e · p, which is kept above 0."""
-        missed = (1 - self.propensity).astype(scores.dtype) * expit(scores)
-        return missed, missed + expit(-scores) + 1e-30
+        missed = (1 - self.propensity).astype(scores.dtype) * sigmoid(scores)
+        return missed, missed + sigmoid(-scores) + 1e-30
 
     def loss(self, scores: np.ndarray) -> float:
         log_recorded = np.log(self.propensity) - softplus(-scores)
@@ -175,13 +179,13 @@ class Recorded(IndicatorLabels):
     def curvature(self, scores: np.ndarray) -> np.ndarray:
         """The Fisher information, w · e · p · (1 − p)² / (1 − e · p)."""
         _, unrecorded = self._unrecorded(scores)
-        return self.supervised_curvature(scores) * self.propensity * expit(-scores) / unrecorded
+        return self.supervised_curvature(scores) * self.propensity * sigmoid(-scores) / unrecorded
 
     def entropy_gradient(self, scores: np.ndarray) -> np.ndarray:
         """dH/df = −p · (1 − p) · f on unrecorded cells, which moves the boundary to where rows are sparse.
 
         After Grandvalet and Bengio (NeurIPS 2004).
         """
-        probability = expit(scores)
+        probability = sigmoid(scores)
         strength = ENTROPY_PENALTY * self.propensity * self.weight[:, None] * ~self.observed
         return -strength.astype(scores.dtype) * probability * (1 - probability) * scores.clip(-DECIDED, DECIDED)

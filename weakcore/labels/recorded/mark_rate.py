@@ -5,11 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
+from weakcore.labels.targets import sigmoid
+
 EDGES = 11
 """Bins are cut at this many places in each of three ways. Finer ones change the fit by less than its noise."""
 N_BINS = 3 * EDGES + 1
 SAMPLED_ROWS = 2000
 """Enough to place the edges by."""
+MOST_POOLS = 16
+"""A fit for each of many rare tags is slow, and follows the noise in their few marks."""
 SLOPE_RIDGE = 0.01
 """Keeps the slope finite where the classes are perfectly apart."""
 DAMPING = 0.01
@@ -50,14 +54,33 @@ class Bins(NamedTuple):
         return float((self.marks * among).sum() / (self.rows * self.arrived * among).sum().clip(TINY))
 
 
-def bin_by_score(observed: np.ndarray, scores: np.ndarray, weight: np.ndarray, arrived: np.ndarray) -> Bins:
-    """From (n, K) marks and scores, and (n,) weights and chances of arrival. A marked row counts as one observation."""
+def pool_outputs(observed: np.ndarray) -> np.ndarray:
+    """(K,) the pool of each output. Many are pooled by how common they are, into pools with about as many marks."""
+    n_marks = observed.sum(axis=0)
+    if len(n_marks) <= MOST_POOLS:
+        return np.arange(len(n_marks))
+    rarest_first = np.argsort(n_marks, kind="stable")
+    marks_before = np.empty_like(n_marks)
+    marks_before[rarest_first] = n_marks[rarest_first].cumsum() - n_marks[rarest_first]
+    return np.unique(MOST_POOLS * marks_before // (n_marks.sum() + 1), return_inverse=True)[1]
+
+
+def bin_by_score(
+    observed: np.ndarray, scores: np.ndarray, weight: np.ndarray, arrived: np.ndarray, pool: np.ndarray
+) -> Bins:
+    """From (n, K) marks and scores, (n,) weights and chances of arrival, and the (K,) `pool_outputs`.
+
+    From here on, a pool's cells are the rows of one output. A marked row counts as one observation.
+    """
     is_marked = observed.any(axis=1)
     weight = weight / (weight[is_marked].mean() if is_marked.any() else 1)
-    totals = np.empty((4, observed.shape[1], N_BINS))
-    for k, (marked, score) in enumerate(zip(observed.T, scores.T, strict=True)):
+    totals = np.empty((4, pool.max() + 1, N_BINS))
+    for k in range(pool.max() + 1):
+        outputs = np.flatnonzero(pool == k)
+        marked, score = observed.T[outputs].ravel(), scores.T[outputs].ravel()
+        cell_weight, cell_arrived = np.tile(weight, len(outputs)), np.tile(arrived, len(outputs))
         code = np.searchsorted(_edges(marked, score), score)
-        totals[:, k] = [np.bincount(code, weight * values, N_BINS) for values in (1, marked, score, arrived)]
+        totals[:, k] = [np.bincount(code, cell_weight * values, N_BINS) for values in (1, marked, score, cell_arrived)]
     rows, marks, score_total, arrived_total = totals
     mean_score = score_total / rows.clip(TINY)
     centre = np.average(mean_score, axis=1, weights=rows, keepdims=True)
@@ -115,9 +138,7 @@ def fit_sigmoid(score: np.ndarray, marks: np.ndarray, rows: np.ndarray, propensi
 
 
 def _sigmoid(slope: np.ndarray, offset: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """By NumPy's `exp`, which on float32 is several times as fast as SciPy's `expit`. Users wait for these fits."""
-    log_odds = (slope[:, None] * score + offset[:, None]).clip(-30, 30)
-    return 1 / (1 + np.exp(-log_odds))
+    return sigmoid((slope[:, None] * score + offset[:, None]).clip(-30, 30))
 
 
 def _scoring_step(

@@ -1,7 +1,7 @@
 """What held-out scores say of how positives came to be marked: a posterior over the bias and the label frequency.
 
 Where the classes are well apart only some hypotheses fit. Where they overlap many do, and priors decide how to hedge.
-docs/estimates.md has the derivation, and how the constants were chosen. There are K outputs and H curves.
+docs/bias.md has the derivation, and how the constants were chosen. There are K outputs and H curves.
 """
 
 from typing import NamedTuple
@@ -33,6 +33,11 @@ class Marking(NamedTuple):
     calibration: Calibration
     """It hedges over all the hypotheses."""
 
+    def for_outputs(self, pool: np.ndarray) -> Marking:
+        """From what was found for each pool, and the (K,) pool of each output."""
+        calibration = Calibration(self.calibration.slope[pool], self.calibration.offset[pool])
+        return self._replace(frequencies=self.frequencies[..., pool], calibration=calibration)
+
 
 def infer_marking(
     bins: Bins, marking: str, given_frequency: np.ndarray | None = None, shoulder: Shoulder | None = None
@@ -43,7 +48,7 @@ def infer_marking(
     top, e_max. Its posterior is P(curve | marks) · P(e_max | curve, marks). A step is a curve that jumps at some
     rank, and a `shoulder` is an excess of rows just above the negatives' hump of scores.
     """
-    curve_prior = prior_over_curves(marking)
+    curve_prior = prior_over_curves(marking, len(bins.marks))
     hypotheses = fit_hypotheses(bins, tuple(curve_prior), given_frequency)
     if given_frequency is None:
         top_posterior, step_doubt = weigh_tops(hypotheses), 1.0

@@ -95,9 +95,11 @@ SHAPE_WEIGHTS = {Shape.GEOMETRIC: 1, Shape.LINEAR: 0.1, Shape.TOP_HALF: 0.4, Sha
 """Steps are special cases. A linear rise fits much as a flat one does, so more of it would only outvote that."""
 CHANCE_OF_RANDOM = {"unknown": 0.4, "rule": 0.001}
 """Even a rule's marks keep a trace of it, as a given prior can show them to be complete, which rules out any bias."""
+TAGS_CHANCE_OF_RANDOM = CHANCE_OF_RANDOM | {"unknown": 0.6}
+"""Tags pool their evidence, so real bias shows more clearly than with one output, and less need be assumed."""
 
 
-def prior_over_curves(marking: str) -> dict[Curve, float]:
+def prior_over_curves(marking: str, n_outputs: int = 1) -> dict[Curve, float]:
     """The chance of each curve before the data are seen, given what the user says of the marking.
 
     Biased curves are weighted by √Γ, which is between even weights in log Γ and in Γ.
@@ -109,6 +111,6 @@ def prior_over_curves(marking: str) -> dict[Curve, float]:
         for shape, weight in SHAPE_WEIGHTS.items()
         for ratio in ((MOST_RATIO,) if shape in RULES else RATIOS)
     }
-    at_random = CHANCE_OF_RANDOM[marking]
+    at_random = (CHANCE_OF_RANDOM if n_outputs == 1 else TAGS_CHANCE_OF_RANDOM)[marking]
     scale = (1 - at_random) / sum(weights.values())
     return {AT_RANDOM: at_random} | {curve: weight * scale for curve, weight in weights.items()}

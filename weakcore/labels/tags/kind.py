@@ -103,7 +103,7 @@ class TagsKind(RecordedKind[Tags]):
     def summarise(self, labels: Tags) -> Summary:
         sizes = labels.observed.sum(axis=1)
         text = (
-            f"{labels.n_outputs:,} tags, recorded {sizes.sum():,} times; {sizes.mean():.1f} a row; "
+            f"{count(labels.n_outputs, 'tag')}, recorded {count(sizes.sum(), 'time')}; {sizes.mean():.1f} a row; "
             f"{count((sizes == 0).sum(), 'row')} with none"
         )
         return Summary(text, "Tags on a row", size_histogram(sizes))

@@ -13,12 +13,13 @@ from scipy.special import expit
 from weakcore.labels.recorded.likelihood import Recorded
 from weakcore.learners.problem import Problem, Stream
 from weakcore.parallel import each
+from weakcore.splits.splitter import each_fold_and_the_rest
 
 COUPLING_PENALTY = 0.5
 """The precision of a normal prior on each coupling and bias: a tag may well move another's log-odds by one or two."""
 SLOPE_PENALTY = 20
 """The scores are already calibrated, so their slope is held near 1."""
-MOST_CELLS, LEAST_ROWS = 100_000, 3000
+MOST_CELLS, LEAST_ROWS = 100_000, 1500
 """There are few parameters for each tag, so a sample of the rows is enough."""
 MOST_STEPS = 15
 """Of L-BFGS. With each parameter scaled by its curvature, more steps hardly change the order of the cells."""
@@ -73,14 +74,13 @@ def cross_fitted_shift(problem: Problem, labels: Recorded, scores: np.ndarray) -
     """For the problem's held-out rows, given their labels and scores. Each fold's shift is fitted on the others."""
     shift = np.zeros(scores.shape, np.float32)
 
-    def fill(fold: int) -> None:
+    def fill(split: tuple[int, np.ndarray, np.ndarray]) -> None:
         problem.check_cancelled()
-        own, others = np.flatnonzero(problem.held_out_fold == fold), np.flatnonzero(problem.held_out_fold != fold)
-        if len(others):
-            model = OtherTags.fit(labels.take(others), scores[others], problem.rng(Stream.OTHER_TAGS, fold))
-            shift[own] = model.shift(labels.take(own), scores[own])
+        fold, own, others = split
+        model = OtherTags.fit(labels.take(others), scores[others], problem.rng(Stream.OTHER_TAGS, fold))
+        shift[own] = model.shift(labels.take(own), scores[own])
 
-    each(fill, np.unique(problem.held_out_fold).tolist())
+    each(fill, each_fold_and_the_rest(problem.held_out_fold))
     return shift
 
 

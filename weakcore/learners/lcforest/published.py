@@ -1,4 +1,4 @@
-"""LCForest as published (Wang, Yang and Li, AAAI 2020), as far as docs/methods.md could piece it together.
+"""LCForest as published (Wang, Yang and Li, AAAI 2020), as far as docs/published.md could piece it together.
 
 A row's recorded tags vote on its neighbours' complement, from which the next layer learns. So from the second layer
 on, the cascade's own cross-validation has seen the rows that it scores. The held-out scores therefore come from
