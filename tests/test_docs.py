@@ -25,7 +25,7 @@ def look_alikes_are_new_customers(match, run, look_alikes, **_):
     assert "Joined" not in run.model.features.columns
     assert run.verdict() == "feasible"
     assert len(look_alikes) == 100 and look_alikes.frame["in_members"].isna().all()
-    assert len(pd.read_excel("look-alikes.xlsx")) == 100
+    assert len(pd.read_excel("look-alikes.xlsx", engine="openpyxl")) == 100
 
 
 def texts_without_keywords_are_sorted(run, topics, **_):
