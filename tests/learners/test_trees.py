@@ -6,6 +6,7 @@ import pytest
 from sklearn.tree import ExtraTreeRegressor
 
 from weakcore.learners.boosting import BoostedTrees
+from weakcore.learners.leaf_masks import LeafMasks
 from weakcore.learners.trees import BLOCK_ROWS, Nodes, Trees, read_booster
 
 X = np.random.default_rng(0).normal(size=(2 * BLOCK_ROWS + 7, 5)).round(1).astype(np.float32)
@@ -38,3 +39,18 @@ def test_damaged_trees_are_refused(damage):
     sound = {"sizes": [3], "left": [1, -1, -1], "right": [2, -1, -1], "feature": [0, -1, -1], "threshold": [0.5, 0, 0]}
     with pytest.raises(ValueError, match="tree"):
         Trees(**{name: np.array(values) for name, values in (sound | damage).items()})
+
+
+@pytest.mark.parametrize(("n_leaves", "n_classes"), [(2, 2), (8, 2), (16, 3), (32, 3), (40, 2)])
+def test_many_rows_are_scored_as_lightgbm_scores_them(n_leaves, n_classes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 5)).round(1).astype(np.float32)
+    y = (X[:, 0] * X[:, 1] + rng.normal(size=900) > 0) * rng.integers(1, n_classes, 900)
+    params = {"objective": "multiclass", "num_class": n_classes, "num_leaves": n_leaves, "min_data_in_leaf": 2}
+    booster = lightgbm.train(params | {"verbose": -1, "num_threads": 1}, lightgbm.Dataset(X, y), 4)
+    model = BoostedTrees.mean_of([read_booster(booster, 4)], np.zeros(n_classes))
+    # LightGBM takes the tiniest values for 0.
+    on_thresholds = rng.choice(model.trees.threshold[abs(model.trees.threshold) > 1e-30], X.shape)
+    for rows in (X, on_thresholds):
+        np.testing.assert_allclose(model.scores(rows), booster.predict(rows, raw_score=True), atol=1e-5)
+    assert (LeafMasks.of(model.trees, model.values) is None) == (n_leaves > 32)

@@ -1,7 +1,7 @@
 """The one boosting loop: LightGBM on whatever gradient and hessian the labels supply."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import lightgbm
@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from weakcore.labels.likelihood import WeakLabels
+from weakcore.learners.leaf_masks import LeafMasks
 from weakcore.learners.learner import Learner, Stage
 from weakcore.learners.problem import Problem, Stream
 from weakcore.learners.trees import Nodes, Trees, read_booster
@@ -32,11 +33,13 @@ LEAST_HESSIAN = 1e-12
 """On a hessian of 0, LightGBM silently gives a model that predicts 0."""
 MOST_ROUNDS_UNJUDGED, LEAST_JUDGEMENTS = 10, 4
 """Judging costs about as much as a round, and the held-out loss changes little from one to the next."""
+MANY_ROWS = 500
+"""From so many rows, making the tables of `LeafMasks` takes less time than they save."""
 SEEDS = 2**30
 """LightGBM's seeds must fit a 32-bit integer."""
 
 
-class BoostedTrees(Struct, frozen=True, eq=False):
+class BoostedTrees(Struct, frozen=True, eq=False, dict=True):
     """Output k is start[k] plus the values of the leaves that a row reaches in trees k, k + K, k + 2K and so on.
 
     `values` has shape (n_nodes,), and `start` (K,).
@@ -57,8 +60,14 @@ class BoostedTrees(Struct, frozen=True, eq=False):
         mean_values = np.concatenate(values) / len(models)
         return cls(Trees.concatenate(trees), mean_values.astype(np.float32), start)
 
+    @cached_property
+    def _masks(self) -> LeafMasks | None:
+        return LeafMasks.of(self.trees, self.values)
+
     def scores(self, X: np.ndarray) -> np.ndarray:
         n_outputs = len(self.start)
+        if len(X) >= MANY_ROWS and self._masks:
+            return self._masks.sums(X, n_outputs) + self.start
         scores = np.empty((len(X), n_outputs))
         for rows, leaves in self.trees.apply(X):
             values = self.values.take(leaves)
