@@ -6,7 +6,6 @@ last knew them. Sent just after a click, that would undo the click.
 
 import asyncio
 import time
-from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -23,15 +22,12 @@ POLL_SECONDS = 0.02
 """About one frame of the screen."""
 
 
-@dataclass(eq=False)
 class Recording:
     """One tab's job of recording an animation. It is served for as long as that tab's session holds it."""
 
-    animation: Animation
-    job: Job
-
-    def __post_init__(self) -> None:
-        _served[self.job.owner] = self
+    def __init__(self, animation: Animation, job: Job) -> None:  # a dataclass would import the engine at start-up
+        self.animation, self.job = animation, job
+        _served[job.owner] = self
 
     @property
     def url(self) -> str:
