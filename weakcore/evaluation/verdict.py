@@ -1,6 +1,6 @@
 """Is this feasible? The evidence, and the answer in a word and a few plain sentences."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec import Struct
 
@@ -128,37 +128,53 @@ def _judge_pattern(evaluation: Evaluation, kind: Kind, target: float | None, lab
         return Verdict.of("no signal", brief, expectation, evaluation.basis, pattern)
 
     bar = f"our default bar of {needed:.2f}" if target is None else f"the {needed:.2f} that you need"
-    whose_bar = OUR_BAR if target is None else ""
-    word, hinge = "marginal", basis  # `hinge` is the sentence on what the verdict depends on
-    step = NextStep.CHECK_MORE if evaluation.basis else NextStep.CHECK
-    if score.high < needed:
-        headline, step = "Marginal: there is a pattern, but it is not enough", NextStep.BETTER_COLUMNS
+    outcome = _against_the_bar(evaluation, title, needed, bar)
+    whose_bar = OUR_BAR if target is None and outcome.turns_on_bar else ""
+    in_scores = _joined(expectation, f"It is judged against {bar}.", whose_bar)
+    brief = Brief(outcome.headline, everyday, outcome.hinge or basis, outcome.step, in_scores)
+    return Verdict.of(outcome.word, brief, expectation, basis, outcome.advice, whose_bar)
+
+
+class _Outcome(NamedTuple):
+    word: str
+    headline: str
+    advice: str
+    step: NextStep
+    hinge: str = ""
+    """What the verdict depends on, if that is more than what the estimates rest on."""
+    turns_on_bar: bool = True
+    """False if no other bar would make it "feasible"."""
+
+
+def _against_the_bar(evaluation: Evaluation, title: str, needed: float, bar: str) -> _Outcome:
+    """The first reason why the score can't be said to reach what is `needed`; or, with none, "feasible"."""
+    serious = [finding for finding in evaluation.findings if finding.serious]
+    check = NextStep.CHECK_MORE if evaluation.basis else NextStep.CHECK
+    if evaluation.score.high < needed:
         advice = f"There is a pattern, but the score falls short of {bar}: look for better columns or more labels."
-    elif lasting := [finding for finding in serious if finding.lasting]:
-        headline, step = "Marginal: the score may be too good to be true", NextStep.SETTLE_FINDING
-        hinge = advice = (
-            f"A check on the data ({lasting[0].check}) puts that in doubt, and checking rows can't settle it."
+        return _Outcome(
+            "marginal", "Marginal: there is a pattern, but it is not enough", advice, NextStep.BETTER_COLUMNS
         )
-        whose_bar = ""
-    elif rests_on_rules:
+    if lasting := [finding for finding in serious if finding.lasting]:
+        doubt = f"A check on the data ({lasting[0].check}) puts that in doubt, and checking rows can't settle it."
+        headline = "Marginal: the score may be too good to be true"
+        return _Outcome("marginal", headline, doubt, NextStep.SETTLE_FINDING, doubt, turns_on_bar=False)
+    if any(isinstance(finding, RestsOnRules) for finding in serious):
+        doubt = "Agreement with your rules is not accuracy, and only true labels can confirm this"
         headline = "Marginal until true labels confirm it"
-        hinge = "Agreement with your rules is not accuracy, and only true labels can confirm this"
-        hinge, advice, whose_bar = f"{hinge}.", f"{hinge}: check some rows.", ""
-    elif serious:
-        headline = "Marginal: the score is in doubt"
-        hinge = f"A check on the data ({serious[0].check}) puts that in doubt"
-        hinge, advice, whose_bar = f"{hinge}.", f"{hinge}: read its finding, and check a few rows.", ""
-    elif score.low < needed:
-        headline, hinge = "Marginal: it may or may not be good enough", _what_would_settle(evaluation, title, needed)
+        return _Outcome("marginal", headline, f"{doubt}: check some rows.", check, f"{doubt}.", turns_on_bar=False)
+    if serious:
+        doubt = f"A check on the data ({serious[0].check}) puts that in doubt"
+        advice = f"{doubt}: read its finding, and check a few rows."
+        return _Outcome("marginal", "Marginal: the score is in doubt", advice, check, f"{doubt}.", turns_on_bar=False)
+    if evaluation.score.low < needed:
+        hinge = _what_would_settle(evaluation, title, needed)
         advice = f"It may or may not reach {bar}. {hinge}"
-    elif evaluation.basis:
-        word, headline, step = "feasible", "Feasible, going by true labels", NextStep.USE
-        advice = f"It clears {bar}, so go ahead."
-    else:
-        word, headline = "feasible", "Feasible, as far as weak labels can show"
-        advice = f"It clears {bar}, so go ahead, and confirm it by checking a few rows."
-    brief = Brief(headline, everyday, hinge, step, _joined(expectation, f"It is judged against {bar}.", whose_bar))
-    return Verdict.of(word, brief, expectation, basis, advice, whose_bar)
+        return _Outcome("marginal", "Marginal: it may or may not be good enough", advice, check, hinge)
+    if evaluation.basis:
+        return _Outcome("feasible", "Feasible, going by true labels", f"It clears {bar}, so go ahead.", NextStep.USE)
+    advice = f"It clears {bar}, so go ahead, and confirm it by checking a few rows."
+    return _Outcome("feasible", "Feasible, as far as weak labels can show", advice, check)
 
 
 def _premise(evaluation: Evaluation, kind: Kind) -> str:
