@@ -13,7 +13,7 @@ from weakcore.learners import bag_level, ensemble, families
 from weakcore.learners.lcforest import growing
 from weakcore.learners.stopping import BestStage, best_stage
 
-LEARNERS = ("boosted trees", "linear model", "kernel model", "neural network", "balanced forest")
+LEARNERS = ("boosted trees", "linear model", "kernel model", "neural network")
 
 
 def without_learner(name: str) -> AbstractContextManager[Any]:

@@ -1,10 +1,8 @@
 """Which learners each preset blends, and how much work they get. Work is counted in rows, rounds and steps."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from weakcore.learners.bagging import BalancedBagging
 from weakcore.learners.basis import Basis
 from weakcore.learners.boosting import Boosting, PublishedBoosting
 from weakcore.learners.budgets import PLENTY, effort
@@ -59,8 +57,6 @@ class Preset(NamedTuple):
     plentiful_rows: int
     """Labels count as plentiful only in a table of more rows than this."""
     linear: bool
-    bagged_trees: int
-    """In each fold's balanced forest, or 0 for none."""
 
 
 # These were tuned on public benchmarks, for the best score within the preset's wait.
@@ -76,7 +72,6 @@ PRESETS = {
         },
         plentiful_rows=12_000,
         linear=True,
-        bagged_trees=25,
     ),
     "quick": Preset(
         TreeBudget(150, Range(8, 24), 2.5e7, 5000, 15, Range(1000, 1000)),
@@ -89,7 +84,6 @@ PRESETS = {
         },
         plentiful_rows=0,
         linear=False,
-        bagged_trees=0,
     ),
 }
 PUBLISHED_ROUNDS = 100
@@ -116,9 +110,8 @@ LINEAR_CELLS, LINEAR_ROWS = 100_000, Range(4000, 12_500)
 FEW_MARKS = 800
 """With no more, the smoothest boundary is often the best. A kernel model finds it, and a small network is enough."""
 N_LANDMARKS = 200
-"""Of that kernel: about as many numbers as so few marks can settle."""
-MOST_BAGGED_MARKS = 250
-"""A balanced forest's time grows with the marks, while what it adds to the blend shrinks."""
+"""Of that kernel: about as many numbers as so few marks can settle. It takes the linear model's place, unless there
+are more features than this, which it could not span."""
 
 LEAST_STEPS = 200
 SHARE_BESIDE_TEXT = 0.4
@@ -152,14 +145,13 @@ def pilot(problem: Problem, settings: Settings) -> Learner:
 def others(problem: Problem, settings: Settings) -> list[Learner]:
     """The learners that may join the boosted trees."""
     preset = PRESETS[settings.preset]
-    linear: list[Callable[[Problem], Learner]] = [_linear] if preset.linear else []
-    learners = [screened(problem, make) for make in linear] + [screened(problem, partial(_network, preset=preset))]
+    smooth = _kernel if _has_few_marks(problem) and problem.X.shape[1] <= N_LANDMARKS else _linear
+    learners = [screened(problem, smooth)] if preset.linear else []
+    learners.append(screened(problem, partial(_network, preset=preset)))
     if screen(problem):  # it can't see interactions or a signal spread thin, so cheap learners get every column too
-        learners += [_trees(problem, PRESETS["quick"].trees, settings.rounds), *(make(problem) for make in linear)]
-    if preset.linear and _has_few_marks(problem):
-        learners.append(screened(problem, _kernel))
-    if preset.bagged_trees and problem.labels.hides_positives and problem.labels.n_labels <= MOST_BAGGED_MARKS:
-        learners.append(BalancedBagging(problem, preset.bagged_trees))
+        learners.append(_trees(problem, PRESETS["quick"].trees, settings.rounds))
+        if preset.linear:
+            learners.append(_linear(problem))
     return learners
 
 

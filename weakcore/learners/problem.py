@@ -30,7 +30,6 @@ class Stream(IntEnum):
     BAG_COLUMNS = 12
     INNER_FOLDS = 20
     OTHER_TAGS = 21
-    BAGGING = 22
     TEXT = 30
 
 
