@@ -86,7 +86,7 @@ def _show_saved(place: int, rule: Rule) -> None:
             )
         if (rows := _find(rule)) is not None:
             with st.expander(_count(rows) + ("" if rule.on else ". Switched off")):
-                _show_rows(rule, rows)
+                _show_rows(rule, rows, str(place))
 
 
 def _find(rule: Rule) -> np.ndarray | None:
@@ -101,13 +101,13 @@ def _count(rows: np.ndarray) -> str:
     return f"{count(len(rows), 'row')} found ({len(rows) / len(state.need_project().table.frame):.1%})"
 
 
-def _show_rows(rule: Rule, rows: np.ndarray) -> None:
+def _show_rows(rule: Rule, rows: np.ndarray, name: str) -> None:
     """A few from all over the table, with the tested columns first."""
     table = state.need_project().table
     if len(rows):
         shown = table.as_written(rows[spread(len(rows), SHOWN_ROWS)])
         order = dict.fromkeys([*(tested_cells(table, condition).name for condition in rule.when), *shown.columns])
-        grid.show(columns.preview(shown[list(order)]), "found", around=30, alt="Some of the rows found")
+        grid.show(columns.preview(shown[list(order)]), f"found-{name}", around=30, alt="Some of the rows found")
 
 
 # The form
@@ -174,7 +174,7 @@ def _show_form() -> None:
     if (draft := _entered(form)) and (rows := _find(draft)) is not None:
         has_phrase = any(" " in word for one in draft.when if one.test == ANY_WORD for word in one.words)
         st.markdown(f"**{_count(rows)}.**" + " Put commas between separate words." * (has_phrase and not len(rows)))
-        _show_rows(draft, rows)
+        _show_rows(draft, rows, "draft")
 
 
 def _entered(form: Form) -> Rule | None:
