@@ -143,7 +143,7 @@ def look_around(visitor: Visitor) -> None:
     for tab in visitor.main.get_by_role("tab").all()[1:]:
         tab.click()
         say(f"  open its tab {tab.inner_text()}", answer(visitor))
-    for title in ("Check", "Compare", "Score a file", "Saved work", "Data", "Train", "Labels"):
+    for title in ("Check", "Use", "Compare", "Score a file", "Saved work", "Data", "Train", "Labels"):
         say(f"  open {title}", answer(visitor.go(title)))
 
 
