@@ -47,7 +47,7 @@ class NetworkBudget(NamedTuple):
     """A long table multiplies the most steps by its `effort` to this power."""
     most_epochs: int = 60
     multiplications: float | None = None
-    """Over all steps and folds. With this limit comes that on the epochs, so small and wide tables get fewer steps."""
+    """Over all steps and folds, so that wide tables get fewer steps."""
 
 
 class Preset(NamedTuple):
@@ -191,14 +191,16 @@ def _network(problem: Problem, preset: Preset) -> Learner:
     supply = "few marks" if _has_few_marks(problem) else "plentiful" if plentiful else "scarce"
     budget = preset.networks[outputs, supply]
     units, batch_rows = budget.hidden_units, budget.batch_rows
-    n_steps = budget.most_steps * effort(labels) ** budget.effort_power
+    most_steps = budget.most_steps * effort(labels) ** budget.effort_power
+    n_steps = budget.most_epochs * n_rows / batch_rows
     if budget.multiplications:
         hidden_weights = units * (n_features + units)
         step_cost = batch_rows * (hidden_weights + units * labels.n_outputs) + OPTIMISER_COST * hidden_weights
         affordable = budget.multiplications * effort(labels) / step_cost / len(problem.folds)
         if plentiful and problem.texts:
             affordable *= SHARE_BESIDE_TEXT
-        n_steps = Range(LEAST_STEPS, n_steps).clip(min(budget.most_epochs * n_rows / batch_rows, affordable))
+        n_steps = min(n_steps, affordable)
+    n_steps = Range(LEAST_STEPS, most_steps).clip(n_steps)
     settings = NetworkSettings((units, units), int(n_steps), batch_rows, budget.n_checkpoints, budget.learning_rate)
     return Network(problem, _scaler(problem), settings)
 
