@@ -9,6 +9,7 @@ from sklearn.metrics import f1_score
 
 from tests.rules.messages import KEYWORDS, SPAM_WORDS, messages
 from weakcore import Condition, Rule, Settings, Spec, load_run, save_run, score_table, suggest_rules, train
+from weakcore.analysis.new_rules import _is_long_enough
 from weakcore.checking.answers import Answer
 from weakcore.cli.main import main
 from weakcore.findings import GiveAway, Predictable
@@ -51,6 +52,11 @@ def test_suggested_words_are_new_and_right(run):
     suggested = suggest_rules(run, FRAME)
     assert len(suggested) >= 3 and {one.word for one in suggested} <= set(SPAM_WORDS)
     assert all(one.rows == FRAME.text.str.contains(one.word, case=False).sum() > one.new_rows for one in suggested)
+
+
+@pytest.mark.parametrize(("word", "is_offered"), [("at", False), ("на", False), ("win", True), ("免费", True)])
+def test_short_function_words_are_not_suggested(word, is_offered):
+    assert _is_long_enough(word) == is_offered
 
 
 def test_the_run_file_and_the_command_carry_the_rules(run, tmp_path, monkeypatch, capsys):

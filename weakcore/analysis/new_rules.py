@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,10 @@ LEAST_AGREEMENT = 0.8
 """The model must give the rule's class to this share of the rows that have the word."""
 DOUBTING_ROWS = 1
 """Counted against every word, so that a rare one needs a cleaner record than a common one."""
+LEAST_LIFT = 4
+"""A word must be this many times as common in its class as outside it. Agreement alone favours a large class."""
+LEAST_LETTERS = 3
+"""In most languages, shorter words are mainly function words, such as "at", "de" and "на"."""
 
 
 class SuggestedRule(NamedTuple):
@@ -62,11 +67,16 @@ def suggest_rules(run: Run, table: Table | pd.DataFrame) -> list[SuggestedRule]:
     return suggestions[:MOST_SUGGESTIONS]
 
 
+def _is_long_enough(term: str) -> bool:
+    """A wide character, as in Chinese, Japanese or Korean, is a syllable, and counts as two letters."""
+    return sum(2 if east_asian_width(character) == "W" else 1 for character in term) >= LEAST_LETTERS
+
+
 def _words_by_row(cells: pd.Series, hidden: set[str]) -> tuple[sparse.csr_array, list[str]]:
     """(n, d) 0/1, and the d words."""
 
     def words_of(text: str) -> list[str]:
-        return [term for term in tokenize(text) if len(term) > 1 and not term.isdigit() and term not in hidden]
+        return [term for term in tokenize(text) if _is_long_enough(term) and not term.isdigit() and term not in hidden]
 
     vectorizer = CountVectorizer(analyzer=words_of, binary=True, min_df=LEAST_NEW_ROWS)
     try:
@@ -81,10 +91,14 @@ def _choose(has_word: sparse.csr_array, predicted: np.ndarray, is_new: np.ndarra
 
     A word must halve the chance that a row is of another class, or any word would do for a class that most rows have.
     """
-    agreement = (has_word.T @ predicted.astype(float)) / (has_word.sum(axis=0)[:, None] + DOUBTING_ROWS)
-    is_good = agreement >= np.maximum(LEAST_AGREEMENT, (1 + predicted.mean(axis=0)) / 2)
-    unreached = predicted & is_new[:, None]
     class_size = np.maximum(predicted.sum(axis=0), 1)
+    others_size = np.maximum((~predicted).sum(axis=0), 1)
+    in_class = has_word.T @ predicted.astype(float)
+    in_all = has_word.sum(axis=0)[:, None]
+    agreement = in_class / (in_all + DOUBTING_ROWS)
+    is_good = agreement >= np.maximum(LEAST_AGREEMENT, (1 + predicted.mean(axis=0)) / 2)
+    is_good &= in_class / class_size >= LEAST_LIFT * (in_all - in_class) / others_size  # P(w | k) / P(w | not k)
+    unreached = predicted & is_new[:, None]
     for _ in range(MOST_SUGGESTIONS):
         gain = (has_word.T @ unreached.astype(float)) * is_good
         share_of_class = np.where(gain >= LEAST_NEW_ROWS, gain / class_size, 0)

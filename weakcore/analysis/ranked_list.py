@@ -12,6 +12,7 @@ from weakcore.analysis.beliefs import Beliefs, Listing
 from weakcore.analysis.hits import HitsCurve
 from weakcore.errors import InputError
 from weakcore.evaluation.intervals import Estimate
+from weakcore.features.ids import COUNTER, ID_NAME, UNIQUE
 from weakcore.reasons.plain import main_reasons
 from weakcore.runs.inputs import read_labels
 from weakcore.runs.run import Run
@@ -21,7 +22,7 @@ from weakcore.tables.join.match import Match
 from weakcore.tables.join.second_file import read_second_file
 from weakcore.tables.table import Table
 from weakcore.tables.typed_export import Sheet
-from weakcore.wording import count
+from weakcore.wording import agreeing, count
 
 DEFAULT_SIZE = 100
 CHANCE_DIGITS = 3
@@ -94,12 +95,20 @@ class RankedList:
         """`added`, then the row's cells as they were written."""
         return beside(self._rows.written_by_name, self.added, self._rows, ours_first=True)
 
+    @property
+    def id_column(self) -> str | None:
+        """The first of the user's columns that names its row, by its values or by its own name."""
+        left_out = self.run.model.features.left_out
+        names = self._rows.frame.columns
+        return next((name for name in names if left_out.get(name) in (UNIQUE, COUNTER) or ID_NAME.search(name)), None)
+
     def describe(self) -> list[str]:
         """Sentences for whoever gets the list. The first says how many should be right."""
         if not len(self):
             return ["The list is empty.", "Nothing new was found, or nothing that is sure enough."]
+        these = agreeing(len(self), "this one", f"these {len(self):,}")
         return [
-            f"Of these {len(self):,}, about {self.hits.value:,} should be right.",
+            f"Of {these}, about {self.hits.value:,} should be right.",
             f"Nine times in ten it is from {self.hits.low:,} to {self.hits.high:,}.",
             self.run.kind.wording.finds_text,
             "Only new finds are listed and counted.",
@@ -121,7 +130,8 @@ class RankedList:
         if truth is None or not (known := truth.known[rows]).any():
             return []
         n_right = truth.values[rows, classes][known].sum()
-        return [f"Your true labels cover {known.sum():,} of them, and say that {n_right:,} are right."]
+        covered = agreeing(len(self), "it", f"{known.sum():,} of them")
+        return [f"Your true labels cover {covered}, and say that {n_right:,} {agreeing(n_right, 'is', 'are')} right."]
 
     def to_file(self, name: Path | str) -> bytes:
         """The contents of a file with this name, whose ending chooses the format."""

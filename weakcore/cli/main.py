@@ -125,8 +125,8 @@ def _add_train_options(train: argparse.ArgumentParser) -> None:
 
 
 def _add_predict_options(predict: argparse.ArgumentParser) -> None:
-    predict.add_argument("run", type=Path, metavar="RUN")
-    predict.add_argument("data", type=Path, metavar="DATA")
+    predict.add_argument("run", type=Path, metavar="RUN", help="a saved run's file")
+    predict.add_argument("data", type=Path, metavar="DATA", help="the table to score")
     predict.add_argument(
         "--out",
         type=Path,
@@ -145,7 +145,7 @@ def _add_predict_options(predict: argparse.ArgumentParser) -> None:
 
 
 def _add_list_options(listing: argparse.ArgumentParser) -> None:
-    listing.add_argument("run", type=Path, metavar="RUN")
+    listing.add_argument("run", type=Path, metavar="RUN", help="a saved run's file")
     listing.add_argument("data", type=Path, metavar="DATA", help="the table that the run was trained on")
     listing.add_argument("--out", type=Path, required=True, metavar="LIST.xlsx", help="may also end in .csv")
     length = listing.add_mutually_exclusive_group()
@@ -155,7 +155,7 @@ def _add_list_options(listing: argparse.ArgumentParser) -> None:
 
 
 def _add_report_options(report: argparse.ArgumentParser) -> None:
-    report.add_argument("run", type=Path, metavar="RUN")
+    report.add_argument("run", type=Path, metavar="RUN", help="a saved run's file")
     report.add_argument("--out", type=Path, required=True, metavar="REPORT.html")
 
 

@@ -21,6 +21,11 @@ class NoisyLabelClassifier(WeakClassifier):
 
     It maximises Σ_i log Σ_k p_ik · P(row i's votes | class k), and learns how reliable each source is as it goes (after
     Raykar and others, JMLR 2010). Its parameters are those of `WeakClassifier`.
+
+    `y` has a column for each source, which holds a class, or None for no vote. After `fit`, read `verdict_`.
+
+    If the votes come from keywords that are still in `X`, the model can learn them back, and the verdict flatters it.
+    Give `weakcore.train` a `Spec` with `rules` instead, which hides the keywords from the learner.
     """
 
     def __init__(
