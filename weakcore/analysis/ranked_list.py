@@ -97,10 +97,10 @@ class RankedList:
 
     @property
     def id_column(self) -> str | None:
-        """The first of the user's columns that names its row, by its values or by its own name."""
-        left_out = self.run.model.features.left_out
-        names = self._rows.frame.columns
-        return next((name for name in names if left_out.get(name) in (UNIQUE, COUNTER) or ID_NAME.search(name)), None)
+        """The first of the user's columns that names its row: a join's key, or an id by its values or its name."""
+        ids = {name for name, reason in self.run.model.features.left_out.items() if reason in (UNIQUE, COUNTER)}
+        ids |= {join.key for join in self.run.source.joins}
+        return next((name for name in self._rows.frame.columns if name in ids or ID_NAME.search(name)), None)
 
     def describe(self) -> list[str]:
         """Sentences for whoever gets the list. The first says how many should be right."""
