@@ -144,3 +144,10 @@ def test_the_command_and_the_report_show_the_sources(tmp_path, capsys):
 @parametrize_with_checks([NoisyLabelClassifier(preset="published", rounds=10)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+def test_a_model_that_only_learns_the_rules_back_is_not_feasible():
+    X, truth, _ = blobs(1500, 2)
+    votes = pd.DataFrame({j: np.where((truth == 0) & (X[f"x{j}"] > 1), "ant", None) for j in (4, 5)})
+    model = NoisyLabelClassifier(preset="quick").fit(X.assign(x0=0, x1=0, word=votes.notna().any(axis=1)), votes)
+    assert model.verdict_ == "marginal" and "Agreement with your rules is not accuracy" in model.verdict_.text

@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from weakcore.findings import Finding, RestsOnRules
 from weakcore.labels.metrics import Draws, Resampler, ratio
 from weakcore.labels.noisy.likelihood import Votes
 from weakcore.labels.scores import Scores
@@ -17,6 +18,9 @@ OVERRATED = 0.2
 blame for some of their errors. The high end allows for that, by this part of the most that may be shared."""
 LEAST_RELIABILITY = 0.05
 """Accuracy divides by ρ, which must stay away from 0."""
+ECHO, MOST_COVERED = 0.8, 0.8
+"""A model echoes the rules if over this share of the rows to which it gives some class had a vote for that class. That
+means nothing where rules vote on more than the second share of all rows."""
 
 
 class VotesScores(Scores[Votes]):
@@ -36,6 +40,22 @@ class VotesScores(Scores[Votes]):
         sure = probability.max(axis=1) > threshold
         precision = _accuracy(labels, labels.target.decide(probability), sure, resampler) * sure.any()
         return {"precision": precision, "recall": precision * resampler.mean(sure)}
+
+    def check_assumptions(self, labels: Votes, probability: np.ndarray) -> list[Finding]:
+        """Rules are made of the columns. A model that learns them back agrees with them, and finds nothing more."""
+        if not labels.are_from_rules or np.average(labels.is_marked, weights=labels.weight) > MOST_COVERED:
+            return []
+        predicted = labels.target.decide(probability)
+        voted = labels.naive_labels & labels.is_marked[:, None]
+        share_voted = ratio(labels.weight @ (predicted & voted), labels.weight @ predicted)
+        if share_voted.max() <= ECHO:
+            return []
+        text = (
+            f"Of the rows that the model calls {labels.classes[share_voted.argmax()]!r}, {share_voted.max():.0%} "
+            "had a vote for it already. It may only have learned the rules back, and then misses all that they miss. "
+            "Check some rows, or enter them as rules, whose words are hidden from the model."
+        )
+        return [RestsOnRules(text, serious=True)]
 
     def null_strata(self, labels: Votes) -> np.ndarray:
         """Rows without votes have no label to track, unless silence is how a class is named."""
