@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
-from weakcore.learners.trees import Nodes, Trees
+from weakcore.learners.trees import LEAF, Nodes, Trees
 from weakcore.parallel import each
 from weakcore.splits.splitter import Fold
 
@@ -108,10 +108,11 @@ class TreeGrower:
             kept, total, n_votes = [], np.zeros(self.Y.shape, np.float32), np.zeros(len(self.Y))
             for number in numbers:
                 fold = folds[number % len(folds)]
-                tree, leaves = self._grow(draw_rows(number, fold.train), settings, (seed + number) % 2**32)
-                total[fold.held_out] += tree.leaf_values[leaves[fold.held_out]].toarray()
+                rows, is_kept = draw_rows(number, fold.train), number < (n_kept or n_trees)
+                votes, tree = self._grow(rows, fold.held_out, settings, (seed + number) % 2**32, is_kept)
+                total[fold.held_out] += votes
                 n_votes[fold.held_out] += 1
-                if number < (n_kept or n_trees):
+                if tree:
                     kept.append(tree)
             return kept, total, n_votes
 
@@ -122,20 +123,34 @@ class TreeGrower:
         forest = Forest.of([tree.nodes for tree in trees], [tree.leaf_values for tree in trees])
         return forest, held_out.astype(np.float32)
 
-    def _grow(self, rows: np.ndarray, settings: TreeSettings, seed: int) -> tuple[GrownTree, np.ndarray]:
-        """A tree on these rows, which may repeat, and (n,) the leaf of every row of the table."""
+    def _grow(
+        self, rows: np.ndarray, held_out: np.ndarray, settings: TreeSettings, seed: int, is_kept: bool
+    ) -> tuple[np.ndarray, GrownTree | None]:
+        """The (held-out rows, K) votes of a tree on these rows, which may repeat; and the tree, if it is to be kept."""
         self.check_cancelled()
         n_rows, n_outputs = self.Y.shape
         weight = np.bincount(rows, minlength=n_rows) * self.weight
-        split_targets = self.Y
         if settings.sketch:
-            split_targets = self._sparse_Y @ np.random.default_rng(seed).standard_normal((n_outputs, settings.sketch))
-        tree = fit_tree(self._X_by_column, split_targets, weight, settings, seed)
+            mixes = self._sparse_Y @ np.random.default_rng(seed).standard_normal((n_outputs, settings.sketch))
+            tree = fit_tree(self._X_by_column, mixes, weight, settings, seed)
+            leaves = tree.apply(self.X, check_input=False)
+            leaf_values = self._leaf_means(leaves, weight, tree.tree_.node_count)
+            return leaf_values[leaves[held_out]].toarray(), GrownTree(nodes_of(tree), leaf_values) if is_kept else None
 
-        leaves, n_nodes = tree.apply(self.X, check_input=False), tree.tree_.node_count
+        # Without a sketch the tree already holds the means. Making sparse arrays would take longer than growing it.
+        tree = fit_tree(self._X_by_column, self.Y, weight, settings, seed)
+        means = tree.tree_.value[:, :, 0].astype(np.float32)
+        votes = means[tree.apply(self.X[held_out], check_input=False)]
+        if not is_kept:
+            return votes, None
+        nodes = nodes_of(tree)
+        return votes, GrownTree(nodes, sparse.csr_array(means * (nodes.left == LEAF)[:, None]))
+
+    def _leaf_means(self, leaves: np.ndarray, weight: np.ndarray, n_nodes: int) -> sparse.csr_array:
+        """(n_nodes, K) the weighted mean of Y in each leaf, given every row's."""
         share_of_leaf = (weight / np.bincount(leaves, weight, n_nodes)[leaves]).astype(np.float32)
-        membership = sparse.csc_array((share_of_leaf, leaves, np.arange(n_rows + 1)), shape=(n_nodes, n_rows))
-        return GrownTree(nodes_of(tree), membership.tocsr() @ self._sparse_Y), leaves
+        membership = sparse.csc_array((share_of_leaf, leaves, np.arange(len(leaves) + 1)), shape=(n_nodes, len(leaves)))
+        return membership.tocsr() @ self._sparse_Y
 
 
 def fit_tree(
