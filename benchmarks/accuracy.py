@@ -47,8 +47,8 @@ def matrices(split: Split) -> list[np.ndarray]:
     return np.split(both, [len(split.X)])
 
 
-def trees(**options: Any) -> LGBMClassifier:
-    return LGBMClassifier(verbose=-1, n_jobs=1, **options)
+def trees() -> Any:
+    return LGBMClassifier(verbose=-1, n_jobs=1)
 
 
 def rivals(setting: str, split: Split) -> Iterator[np.ndarray]:
@@ -70,7 +70,7 @@ def rivals(setting: str, split: Split) -> Iterator[np.ndarray]:
             pd.DataFrame(rows).groupby(bags).agg(["min", "max"]).to_numpy()
             for rows, bags in ((X, split.bags), (test_X, split.test_bags))
         )
-        label = pd.Series(split.weak).groupby(split.bags).max()
+        label = pd.Series(split.weak, split.bags).groupby(level=0).max()
         yield make_pipeline(StandardScaler(), SVC(C=10)).fit(ranges, label).predict(test_ranges)
 
 

@@ -71,8 +71,8 @@ def real_bags(table: str) -> Iterator[Split]:
     """The files are sorted by label, so rows and ids are shuffled."""
     frame = read("mil", f"mil/data/datasets/csv/{table}.csv").sample(frac=1, random_state=0)
     rng = np.random.default_rng(0)
-    weak, (codes, ids) = (frame.pop(0) > 0).to_numpy(int), pd.factorize(frame.pop(1))
-    X, bags = frame.add_prefix("x"), rng.permutation(len(ids))[codes]
+    weak, (codes, ids) = (frame.iloc[:, 0] > 0).to_numpy(int), pd.factorize(frame.iloc[:, 1])
+    X, bags = frame.iloc[:, 2:].add_prefix("x"), rng.permutation(len(ids))[codes]
     label = (np.bincount(bags, weak) > 0).astype(int)
     for _, test_ids in StratifiedKFold(BAG_FOLDS, shuffle=True, random_state=0).split(label, label):
         test = np.isin(bags, test_ids)

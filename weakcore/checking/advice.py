@@ -26,7 +26,7 @@ def advise(evaluation: Evaluation, n_answers: int, target: float | None) -> Advi
     score, needed = evaluation.score, evaluation.needed(target)
     if n_answers < ENOUGH_TO_OVERRULE:
         more = ENOUGH_TO_OVERRULE - n_answers
-        return Advice(more, f"Answer at least {more} more. Fewer could miss a bias in the weak labels.")
+        return Advice(more, f"Answer at least {ENOUGH_TO_OVERRULE} in all. Fewer could miss a bias in the weak labels.")
     above = score.value >= needed
     reach = score.value - score.low if above else score.high - score.value
     excess = max(reach / max(abs(score.value - needed), 1e-6), (score.high - score.low) / WIDE)
