@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: run test test-lowest test-wheel lint
+.PHONY: run test test-lowest test-in-lowest test-wheel lint
 
 run: .venv/.run
 	$(BIN)/python -m streamlit run app.py
@@ -9,12 +9,16 @@ run: .venv/.run
 test: .venv/.dev
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 
-# The lowest version of each library that requirements.txt allows must pass the engine's tests.
-test-lowest: | $(BIN)/python
+# The lowest version of each library that requirements.txt allows must pass the engine's tests. While those are the very
+# versions that `make test` has, there is nothing more to run.
+test-lowest: .venv/.dev
+	sed 's/>=/==/' requirements.txt > .venv/lowest.txt
+	$(BIN)/pip install -q --isolated --dry-run --no-index --disable-pip-version-check -r .venv/lowest.txt 2>/dev/null || $(MAKE) test-in-lowest
+
+test-in-lowest:
 	rm -rf .venv/lowest
 	$(BIN)/python -m venv .venv/lowest
-	sed 's/>=/==/' requirements.txt > .venv/lowest/requirements.txt
-	.venv/lowest/bin/pip install -q --disable-pip-version-check --no-compile -r .venv/lowest/requirements.txt -e . hypothesis pytest pytest-xdist
+	.venv/lowest/bin/pip install -q --disable-pip-version-check --no-compile -r .venv/lowest.txt -e . hypothesis pytest pytest-xdist
 	.venv/lowest/bin/python -m pytest -n 2 --dist loadfile $(addprefix --ignore=tests/,app browser teaching test_docs.py)
 
 # The built wheel, alone in a new environment, must train and predict with each method.

@@ -348,7 +348,8 @@ def messages(rng: Generator, n: int = 1500) -> pd.DataFrame:
     names, wording = np.array(list(phrases)), np.array(list(phrases.values()))
     topic = rng.choice(3, n, p=[0.25, 0.35, 0.4])
     about = np.where(rng.random((n, 2)) < 0.92, topic[:, None], rng.integers(0, 3, (n, 2)))
-    pairs = wording[about, np.array([rng.choice(wording.shape[1], 2, replace=False) for _ in range(n)])]
+    chosen = np.array([rng.choice(wording.shape[1], 2, replace=False) for _ in range(n)])
+    pairs = wording[about, chosen]
     texts = [f"{rng.choice(greetings)} {first} and {second}. {rng.choice(endings)}".strip() for first, second in pairs]
     return pd.DataFrame(
         {

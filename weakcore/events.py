@@ -69,7 +69,10 @@ class Layer(Struct, frozen=True, eq=False):
 
     def in_table(self, rows: np.ndarray) -> Layer:
         """With cells counted as in the table, of which these `rows` were learned from."""
-        return structs.replace(self, cells=np.column_stack([rows[self.cells[:, 0]], self.cells[:, 1]]))
+        table_rows = rows[self.cells[:, 0]]
+        tags = self.cells[:, 1]
+        cells = np.column_stack([table_rows, tags])
+        return structs.replace(self, cells=cells)
 
 
 class Frame(Struct, frozen=True, eq=False):

@@ -100,7 +100,9 @@ def cell_states(layers: Sequence[Layer], recorded: np.ndarray, rows: np.ndarray)
     place[rows] = np.arange(len(rows))
     for layer in layers:
         states[states == ADDED] = WITHDRAWN
-        cells = layer.cells[place[layer.cells[:, 0]] >= 0]
+        cell_rows = layer.cells[:, 0]
+        is_shown = place[cell_rows] >= 0
+        cells = layer.cells[is_shown]
         states[place[cells[:, 0]], cells[:, 1]] = ADDED
     return states
 

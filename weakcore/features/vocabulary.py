@@ -122,7 +122,8 @@ class Vocabulary(Struct, frozen=True, eq=False):
         hashes, term = np.unique(np.r_[pieces.phrases.hashes, pieces.ngrams.hashes], return_inverse=True)
         frequency = np.bincount(term, np.r_[texts_with_phrase, texts_with_ngram]).clip(max=n_texts)
         commonest = np.argsort(-frequency, kind="stable")[:max_terms]
-        kept = np.sort(commonest[frequency[commonest] >= MIN_DOCUMENTS])
+        is_common = frequency[commonest] >= MIN_DOCUMENTS
+        kept = np.sort(commonest[is_common])
         idf = 1 + np.log((1 + n_texts) / (1 + frequency[kept]))
         vocabulary = cls(encoder.column, encoder.hidden, most_characters, hashes[kept], idf.astype(np.float32))
         return vocabulary, vocabulary._weigh(pieces)
@@ -143,7 +144,8 @@ class Vocabulary(Struct, frozen=True, eq=False):
         in_order, term = np.argsort(hashes), np.empty(len(hashes), int)
         term[in_order] = np.searchsorted(self.hashes, hashes[in_order])  # three times as fast as out of order
         inside = np.flatnonzero(term < len(self.hashes))
-        known = inside[self.hashes[term[inside]] == hashes[inside]]
+        is_known = self.hashes[term[inside]] == hashes[inside]
+        known = inside[is_known]
         cells = known.astype(np.int32), term[known].astype(np.int32)
         return sparse.csr_array((self.idf[term[known]], cells), shape=(len(hashes), len(self.hashes)))
 

@@ -193,7 +193,8 @@ class Multiclass(Target):
     def probability(self, scores: np.ndarray) -> np.ndarray:
         n_classes = scores.shape[1]
         highest = (np.asfortranarray(scores) if n_classes < FEW_CLASSES else scores).max(axis=1, keepdims=True)
-        odds = np.exp(np.maximum(scores - highest, LEAST_LOG_ODDS))
+        log_odds = np.maximum(scores - highest, LEAST_LOG_ODDS)
+        odds = np.exp(log_odds)
         total = odds @ np.ones((n_classes, 1), odds.dtype)  # several times as fast as `sum` on short rows
         return odds / total
 

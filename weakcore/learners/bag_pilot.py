@@ -64,7 +64,8 @@ def _constant_within_bags(X: np.ndarray, first_row: np.ndarray) -> np.ndarray:
     """The columns of X that vary between bags alone. `first_row` is (n,): that of each row's bag."""
     later = np.flatnonzero(first_row != np.arange(len(X)))
     compared = later[:: len(later) // COMPARED_ROWS + 1]
-    columns = np.flatnonzero((X[compared] == X[first_row[compared]]).all(axis=0))
+    same_as_first = X[compared] == X[first_row[compared]]
+    columns = np.flatnonzero(same_as_first.all(axis=0))
     # A rare value, such as a word's count, can miss the compared rows.
     values = X[:, columns]
     return columns[(values == values[first_row]).all(axis=0) & (np.ptp(values, axis=0) > 0)]

@@ -42,7 +42,8 @@ class Table(NamedTuple):
         """(n_rows,) each row's."""
         combination = np.zeros(len(X), np.intp)
         for feature, thresholds in zip(self.features, self.thresholds, strict=True):
-            combination = combination * (len(thresholds) + 1) + np.searchsorted(thresholds, X[:, feature])
+            n_passed = np.searchsorted(thresholds, X[:, feature])
+            combination = combination * (len(thresholds) + 1) + n_passed
         return combination
 
 
@@ -65,7 +66,8 @@ class LeafMasks(NamedTuple):
             return None
 
         tree = np.repeat(np.arange(n_trees), trees.sizes)
-        left, right = trees.left + trees.roots[tree], trees.right + trees.roots[tree]
+        root = trees.roots[tree]
+        left, right = trees.left + root, trees.right + root
         n_parents = np.bincount(np.r_[trees.roots, left[splits], right[splits]], minlength=len(tree))
         if (n_parents != 1).any():  # as only a damaged file's could be
             return None
@@ -113,7 +115,9 @@ def _number_leaves(
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each node, the number within its tree of the leftmost leaf under it, and how many leaves are under it."""
     splits_by_depth, nodes = [], roots
-    while len(splits := nodes[~is_leaf[nodes]]):
+    is_split = ~is_leaf
+    while is_split[nodes].any():
+        splits = nodes[is_split[nodes]]
         splits_by_depth.append(splits)
         nodes = np.r_[left[splits], right[splits]]
     n_leaves, first_leaf = np.ones(len(left), int), np.zeros(len(left), int)

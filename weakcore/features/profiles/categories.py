@@ -49,7 +49,9 @@ class CategoryProfile(ColumnProfile, frozen=True):
             return FilledCells(0, shown_before, "", 0)
 
         codes, spellings = read_levels(cells)
-        levels = pd.Series(np.array(spellings, object)[codes[~is_blank]])
+        filled_codes = codes[~is_blank]
+        spelt = np.array(spellings, object)[filled_codes]
+        levels = pd.Series(spelt)
         after = np.bincount(positions, minlength=n_levels + 1)[:n_levels] / n_filled
         gaps = (after - before)[:COMPARED_LEVELS]
         total_variation = (abs(gaps).sum() + abs(gaps.sum())) / 2

@@ -86,7 +86,8 @@ def _pool_tags(likelihood: np.ndarray, tag_prior: np.ndarray, top: np.ndarray, l
 def weigh_given_tops(hypotheses: Hypotheses, given_prior: np.ndarray) -> TopPosterior:
     """Each curve has one e_max. The log of its fit's prior is taken as normal, round that of the (K,) given one."""
     variance = PRIOR_SLACK**2 + 1 / (hypotheses.bins.marks.sum(axis=1) + 1)
-    error = np.log(hypotheses.prior.clip(TINY) / given_prior[:, None, None])
+    ratio_to_given = hypotheses.prior.clip(TINY) / given_prior[:, None, None]
+    error = np.log(ratio_to_given)
     log_likelihood = hypotheses.log_likelihood - error**2 / variance[:, None, None] / 2
     return TopPosterior(np.ones_like(error), log_likelihood.sum(axis=(0, 2)), np.zeros(1))
 

@@ -149,7 +149,10 @@ class Recorded(IndicatorLabels):
             lowest = np.clip(self.recorded_share / MOST_PRIOR, LEAST_FREQUENCY, 1)
             frequencies = frequencies.clip(lowest, 1)
             # Clipping may close the range, and `frequency_is_given` would then take the estimate for a given value.
-            frequencies[:, 0] = np.minimum(frequencies[:, 0], np.nextafter(frequencies[:, 2], 0))
+            low, middle, high = frequencies.swapaxes(0, 1)
+            under_high = np.nextafter(high, 0)
+            low = np.minimum(low, under_high)
+            frequencies = np.stack([low, middle, high], axis=1)
         return replace(self, frequencies=frequencies, curve_table=np.array(marking.curves), curve_chance=marking.chance)
 
     def supervised(self, values: np.ndarray) -> Self:

@@ -80,7 +80,8 @@ class FoldCascade:
         belief = training_labels.posterior(scores[train] + shift[train])
         self._complement = self._complement or Complement(training_labels, theta, stops_at_bound=True)
         self._complement.update(belief)
-        completed = np.where(self._complement.tagged, 1, belief * (belief >= LEAST_BELIEF))
+        clear_belief = belief * (belief >= LEAST_BELIEF)
+        completed = np.where(self._complement.tagged, 1, clear_belief)
 
         # Scaled back to each tag's recorded share, every layer predicts the same rate, and layers can be blended.
         completed_share = np.average(completed, axis=0, weights=training_labels.weight)

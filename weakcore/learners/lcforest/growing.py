@@ -230,7 +230,8 @@ def _complete(
     scores = np.tile(labels.initial_scores(), (labels.n_rows, 1))
     for fold, rate, shift in zip(problem.folds, rates, shifts, strict=True):
         rows = np.setdiff1d(fold.train, problem.held_out)
-        scores[rows] = readout.scores(rate[rows]) + shift[rows]
+        shifted = readout.scores(rate[rows]) + shift[rows]
+        scores[rows] = shifted
     scores[problem.held_out] = readout.scores(_held_out(problem, rates)) + _held_out(problem, shifts)
     return labels.posterior(scores)
 

@@ -78,7 +78,8 @@ def _agreement(table: Table, file: Table, pair: Pair, shared: dict[str, str]) ->
     if not len(file_rows):
         return 1.0
     codes, first_rows = np.unique(found.table_codes, return_index=True)
-    rows = first_rows[np.searchsorted(codes, found.file_codes[file_rows])]
+    file_codes = found.file_codes[file_rows]
+    rows = first_rows[np.searchsorted(codes, file_codes)]
     others = {name: theirs for name, theirs in shared.items() if name != pair[0]}
     our_cells = comparable(table.frame.iloc[rows][list(others)])
     their_cells = comparable(file.frame.iloc[file_rows][list(others.values())])

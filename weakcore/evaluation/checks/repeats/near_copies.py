@@ -76,7 +76,8 @@ def _copies_in(units: Units, kept: list[int], usual_gap: np.ndarray, probes: np.
     if radius is None:
         return None
     half_a_rank = 0.5 / units.n_units
-    first, second = _pairs_within(quantile.T / np.maximum(radius * scale, half_a_rank))
+    reach = np.maximum(radius * scale, half_a_rank)
+    first, second = _pairs_within(quantile.T / reach)
     if not are_most_columns and agreement(units.marked, first, second) < SOME_AGREEMENT:
         return None
     return NearCopies(linked_groups(first, second, units.n_units), [units.columns[i] for i in kept])
@@ -98,7 +99,9 @@ def _gaps_of_closest_pairs(units: Units, probes: np.ndarray) -> np.ndarray:
         chance *= gap
     chance[np.arange(len(probes)), probes] = np.inf
     closest = np.argsort(chance.min(axis=1), kind="stable")[:N_CLOSEST]
-    gaps = abs(units.quantile[:, probes[closest]] - units.quantile[:, chance[closest].argmin(axis=1)])
+    partners = chance[closest].argmin(axis=1)
+    differences = units.quantile[:, probes[closest]] - units.quantile[:, partners]
+    gaps = abs(differences)
     return np.where(units.is_ordered[:, None], gaps, np.ceil(gaps))
 
 
@@ -112,7 +115,9 @@ def _isolating_radius(quantile: np.ndarray, scale: np.ndarray, tied: np.ndarray,
     distance = np.zeros((len(probes), n_units), np.float32)
     gap = np.empty_like(distance)
     for values in quantile[scale > 0] / scale[scale > 0, None]:
-        np.maximum(distance, np.abs(np.subtract(values[probes, None], values, out=gap), out=gap), out=distance)
+        np.subtract(values[probes, None], values, out=gap)
+        np.abs(gap, out=gap)
+        np.maximum(distance, gap, out=distance)
     distance[np.arange(len(probes)), probes] = np.inf
     n_unequal = np.zeros(distance.shape, np.uint8)
     for values in quantile[scale == 0]:
@@ -127,7 +132,8 @@ def _isolating_radius(quantile: np.ndarray, scale: np.ndarray, tied: np.ndarray,
             break
         with_ring = np.bincount(probe[near_distance <= 2 * radius], minlength=len(probes))
         is_apart = inside <= MAX_MEAN_ROWS  # A probe in a crowd, such as one of many empty rows, would outweigh all.
-        share_as_near = np.minimum(2 * radius * scale[:, None] + tied[:, probes], 1)
+        width = 2 * radius * scale[:, None] + tied[:, probes]
+        share_as_near = np.minimum(width, 1)
         by_chance = n_units * share_as_near.prod(axis=0)
         n_inside = inside[is_apart].sum()
         if np.count_nonzero(inside[is_apart]) >= N_CLOSEST and n_inside >= MIN_OVER_CHANCE * by_chance[is_apart].sum():
