@@ -25,8 +25,6 @@ Layers = tuple[np.ndarray, ...]
 
 SCORED_ROWS = 1024
 """Rows are scored in blocks whose hidden layers stay in the processor's cache."""
-NOISE, NOISE_WITH_HIDDEN_POSITIVES = 0.5, 0.7
-"""As a share of the gap between neighbouring rows. A few marked rows among their like are easier to memorise."""
 NOISE_POOL = 2**17
 """Drawing fresh noise would take longer than a step, so it is drawn once and read at random offsets."""
 GAP_ROWS, MOST_NEIGHBOURS = 100, 2000
@@ -98,6 +96,8 @@ class NetworkSettings(NamedTuple):
     batch_rows: int
     n_checkpoints: int
     learning_rate: float
+    noise: float
+    """On the inputs, as a share of the `neighbour_gap`."""
 
 
 class Network(Learner):
@@ -118,7 +118,7 @@ class Network(Learner):
         batches_a_bag = labels.n_rows / (labels.units.max() + 1) / settings.batch_rows
         self.n_steps = max(int(settings.n_steps / max(batches_a_bag, 1)), UPKEEP_EVERY * self.n_stages)
         gap = neighbour_gap(self.Z, int(labels.n_examples), problem.rng(Stream.NETWORK_NOISE))
-        self.noise_scale = gap * (NOISE_WITH_HIDDEN_POSITIVES if labels.hides_positives else NOISE)
+        self.noise_scale = gap * settings.noise
 
     def train(self, fold: Fold) -> Iterator[Stage]:
         return (stage for [stage] in self._train_stack([fold]))

@@ -43,6 +43,9 @@ class NetworkBudget(NamedTuple):
     batch_rows: int
     n_checkpoints: int
     most_steps: int
+    noise: float
+    """As in `NetworkSettings`. Much would blur a small class into the large one round it, but it keeps a long training
+    on scarce labels of several classes from memorising."""
     effort_power: float = 1
     """A long table multiplies the most steps by its `effort` to this power."""
     most_epochs: int = 60
@@ -64,11 +67,13 @@ PRESETS = {
     "best": Preset(
         TreeBudget(600, Range(8, 200), 7.5e8, 12_000, 31, Range(1000, 4000)),
         {
-            ("one", "few marks"): NetworkBudget(64, 0.01, 128, 8, 1500, most_epochs=30, multiplications=2e11),
-            ("one", "scarce"): NetworkBudget(128, 0.006, 128, 8, 3000, multiplications=2e11),
-            ("one", "plentiful"): NetworkBudget(128, 0.006, 256, 8, 3000, multiplications=3e11),
-            ("several", "scarce"): NetworkBudget(128, 0.006, 128, 8, 6000, effort_power=0.5, multiplications=2e11),
-            ("several", "plentiful"): NetworkBudget(256, 0.004, 256, 8, 6000, effort_power=0.5, multiplications=3e11),
+            ("one", "few marks"): NetworkBudget(64, 0.01, 128, 8, 1500, 0.3, most_epochs=30, multiplications=2e11),
+            ("one", "scarce"): NetworkBudget(128, 0.006, 128, 8, 3000, 0.3, multiplications=2e11),
+            ("one", "plentiful"): NetworkBudget(128, 0.008, 256, 8, 1600, 0.3, multiplications=3e11),
+            ("several", "scarce"): NetworkBudget(128, 0.006, 128, 8, 6000, 0.8, effort_power=0.5, multiplications=2e11),
+            ("several", "plentiful"): NetworkBudget(
+                256, 0.0045, 256, 8, 3300, 0.5, effort_power=0.5, multiplications=3e11
+            ),
         },
         plentiful_rows=12_000,
         linear=True,
@@ -76,11 +81,11 @@ PRESETS = {
     "quick": Preset(
         TreeBudget(150, Range(8, 24), 2.5e7, 5000, 15, Range(1000, 1000)),
         {
-            ("one", "few marks"): NetworkBudget(64, 0.015, 128, 2, 200),
-            ("one", "scarce"): NetworkBudget(64, 0.015, 128, 2, 200),
-            ("one", "plentiful"): NetworkBudget(64, 0.015, 256, 2, 200),
-            ("several", "scarce"): NetworkBudget(128, 0.015, 128, 2, 600),
-            ("several", "plentiful"): NetworkBudget(128, 0.015, 256, 2, 600),
+            ("one", "few marks"): NetworkBudget(64, 0.015, 128, 2, 200, 0.5),
+            ("one", "scarce"): NetworkBudget(64, 0.015, 128, 2, 200, 0.5),
+            ("one", "plentiful"): NetworkBudget(64, 0.015, 256, 2, 200, 0.5),
+            ("several", "scarce"): NetworkBudget(128, 0.015, 128, 2, 600, 0.5),
+            ("several", "plentiful"): NetworkBudget(128, 0.015, 256, 2, 600, 0.5),
         },
         plentiful_rows=0,
         linear=False,
@@ -114,6 +119,8 @@ N_LANDMARKS = 200
 are more features than this, which it could not span."""
 
 LEAST_STEPS = 200
+NOISE_WITH_HIDDEN_POSITIVES = 0.7
+"""In place of the budget's: a few marked rows among their like are easy to memorise."""
 SHARE_BESIDE_TEXT = 0.4
 """Of the network's work on a long table with free text. The rest pays for the text models, which gain more."""
 OPTIMISER_COST = 60
@@ -201,7 +208,10 @@ def _network(problem: Problem, preset: Preset) -> Learner:
             affordable *= SHARE_BESIDE_TEXT
         n_steps = min(n_steps, affordable)
     n_steps = Range(LEAST_STEPS, most_steps).clip(n_steps)
-    settings = NetworkSettings((units, units), int(n_steps), batch_rows, budget.n_checkpoints, budget.learning_rate)
+    noise = NOISE_WITH_HIDDEN_POSITIVES if labels.hides_positives else budget.noise
+    settings = NetworkSettings(
+        (units, units), int(n_steps), batch_rows, budget.n_checkpoints, budget.learning_rate, noise
+    )
     return Network(problem, _scaler(problem), settings)
 
 
