@@ -9,18 +9,30 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from msgspec import json, structs
 
 from benchmarks.tables import make_table
 from benchmarks.timings import SIZES, Meter, alone, command
-from weakcore import Condition, Rule, Settings, make_list, match_file, read_table, train
+from weakcore import Condition, Rule, Settings, Spec, make_list, match_file, read_table, train
 from weakcore.analysis.answers import from_truth
 from weakcore.runs.inputs import read_labels
 from weakcore.tables.export import frame_to_csv
 
-N_ANSWERS, LIST_LENGTH = 100, 500
+N_ANSWERS, LIST_LENGTH, MOST_TEXTS = 100, 500, 100_000
 RULE = Rule((Condition("measure_0", "is at least", "2"),))
+
+
+def messages(n_rows: int) -> pd.DataFrame:
+    """Thirty words each, by Zipf's law. A fifth of them favour some words, and a third of those are marked."""
+    rng = np.random.default_rng(0)
+    vocabulary = np.array(["".join(rng.choice(list("abcdefghijklmnop"), size)) for size in rng.integers(2, 10, 30_000)])
+    words = rng.zipf(1.2, (n_rows, 30)) % len(vocabulary)
+    is_positive = rng.random(n_rows) < 0.2
+    words[is_positive, :3] = rng.integers(100, 400, (is_positive.sum(), 3))
+    is_marked = is_positive & (rng.random(n_rows) < 1 / 3)
+    return pd.DataFrame({"text": [" ".join(vocabulary[row]) for row in words], "label": is_marked})
 
 
 def measure(n_rows: int, folder: Path) -> dict[str, float]:
@@ -45,6 +57,8 @@ def measure(n_rows: int, folder: Path) -> dict[str, float]:
     timed("Join a second file", lambda: match_file(table, known).joined)
     votes, votes_spec = make_table("noisy", n_rows, seed=11)
     timed("Train: votes", train, votes, structs.replace(votes_spec, settings=quick))
+    if n_rows <= MOST_TEXTS:
+        timed("Train `best`: free text", train, messages(n_rows), Spec(method="pu", label=("label",)))
 
     saved, sheet = folder / "run.weakcore", folder / "check.csv"
     options = ["--method", "pu", "--label", "in_known", "--ignore", "label", "--ignore", "truth", "--preset", "quick"]
