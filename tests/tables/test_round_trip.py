@@ -28,7 +28,9 @@ def tables(draw, words):
         "id": [f"{number:020d}" for number in rng.integers(0, 2**62, rows)],
         "amount": np.append(np.where(rng.random(rows - 1) < 0.2, np.nan, rng.normal(0, 5e3, rows - 1).round(2)), 0.25),
         "count": rng.integers(-5, 5_000, rows),
-        "day": np.append(np.datetime64("2020-01-31") + rng.integers(0, 999, rows - 1), np.datetime64("2020-01-31")),
+        "day": np.append(
+            np.datetime64("2020-01-31") + rng.integers(0, 999, rows - 1).astype("m8[D]"), np.datetime64("2020-01-31")
+        ),
         "note": [*words, *rng.choice([*words, *AWKWARD], rows - 3)],
     }
     names = draw(st.lists(st.sampled_from(list(columns)), min_size=2, unique=True))

@@ -216,7 +216,8 @@ class Update:
 
     def share_right(self, cells: np.ndarray) -> np.ndarray:
         """(draws,) the share of some of the held-out rows' (m, K) cells that are truly positive."""
-        return binary_metrics(self._confusion(cells[self.truth.places]).pooled())["precision"][self._kept_draws]
+        precision = binary_metrics(self._confusion(cells[self.truth.places]).pooled())["precision"]
+        return _widened(precision[self._kept_draws]).clip(0, 1)
 
     @cached_property
     def evaluation(self) -> Evaluation:
