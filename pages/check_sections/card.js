@@ -94,6 +94,7 @@ export default function ({ data, parentElement, setStateValue }) {
   }
 
   function onKey(event) {
+    if (!parentElement.isConnected) return kept.listening.abort()
     if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest?.(TYPING)) return
     if (event.key === "Enter" && event.target.closest?.("a, button")) return
     const control = controls.find(({ key }) => key === event.key.toLowerCase())
@@ -105,8 +106,9 @@ export default function ({ data, parentElement, setStateValue }) {
   }
 
   draw()
+  // The listener removes itself once the card is gone. No clean-up is returned, because Streamlit also runs that when
+  // new data overtake a drawing, and a key pressed before the next drawing would be lost.
   kept.listening?.abort()
-  const listening = (kept.listening = new AbortController())
-  window.addEventListener("keydown", onKey, { capture: true, signal: listening.signal })
-  return () => listening.abort()
+  kept.listening = new AbortController()
+  window.addEventListener("keydown", onKey, { capture: true, signal: kept.listening.signal })
 }
