@@ -115,7 +115,7 @@ def _rows(found: RankedList) -> None:
         name: ours.get(own, own.replace("_", " ").capitalize())
         for own, name in zip(found.added.columns, frame.columns, strict=False)
     }
-    if found.id_column and found.id_column in frame.columns:  # Otherwise the reasons push it off the screen.
-        columns[found.id_column] = config.Column(pinned=True)
+    if (id_column := found.id_column) and id_column in frame.columns:  # Otherwise the reasons push it off the screen.
+        columns[id_column] = config.Column(pinned=True)
     alt = "The list, with each row's main reasons"
     grid.show(frame, "list", hide_index=True, column_config=columns, alt=alt)

@@ -22,7 +22,7 @@ from weakcore.labels.targets import Target
 from weakcore.learners.blend import mix
 from weakcore.model import Correction
 from weakcore.training import Fit
-from weakcore.wording import agreeing, count
+from weakcore.wording import count
 
 LEAST_ANSWERS = 10
 """Fewer change nothing, as they would only add noise."""
@@ -138,9 +138,7 @@ class Update:
             return []
         weak, by_answers, objections = self.before.evaluation, self.score_by_answers, []
         if len(self.truth.clashes) >= MOST_CLASHES:
-            n_clashes = len(self.truth.clashes)
-            are_labels = agreeing(n_clashes, "is a label", "are labels")
-            objections.append(f"{count(n_clashes, 'answer')} {are_labels} that the weak labels had ruled out.")
+            objections.append(f"{len(self.truth.clashes)} answers are labels that the weak labels had ruled out.")
         if by_answers.high < weak.score.low or by_answers.low > weak.score.high:
             objections.append(
                 f"{self.before.model.kind.scores.metrics[weak.headline]} was {by_answers.value:.2f} by the answers, "

@@ -24,7 +24,7 @@ class NoisyLabelClassifier(WeakClassifier):
 
     `y` has a column for each source, which holds a class, or None for no vote. After `fit`, read `verdict_`.
 
-    If the votes come from keywords that are still in `X`, the model can learn them back, and the verdict flatters it.
+    If the votes come from keywords that are still in `X`, the model can learn them back, which a finding then says.
     Give `weakcore.train` a `Spec` with `rules` instead, which hides the keywords from the learner.
     """
 
